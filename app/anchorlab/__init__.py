@@ -1,0 +1,1 @@
+"""Find every patient who has a condition, from a few anchors."""

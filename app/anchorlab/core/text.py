@@ -1,0 +1,60 @@
+"""The one tokenizer, shared by the index, matching and highlighting."""
+
+import unicodedata
+from collections.abc import Iterator
+
+import regex
+
+LINE_BREAK = "\n"
+PARAGRAPH = "¶"
+SENTENCE_ENDS = frozenset({".", ";", "!", "?", PARAGRAPH, "。", "।", "؟"})
+
+# Scripts written without spaces get a token per character, so that a phrase matches inside a run of them.
+_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+# A soft hyphen or a joiner sits inside a word without splitting it.
+_INVISIBLE = "\u00ad\u200c\u200d\u2060\ufeff"
+_LETTER = rf"[[\p{{L}}\p{{N}}]--[{_UNSPACED}]]"
+_NEWLINE = r"(?:\r\n?+|[\n\v\f\x85\u2028\u2029])"
+_TOKEN = regex.compile(
+    rf"""
+      \d+(?:[.,]\d+)+                                 # 38.5 does not end a sentence
+    | {_LETTER}[{_LETTER}\p{{M}}{_INVISIBLE}]*
+    | [.,;:!?()\[\]+☐☑☒。।؟．，；：！？（）［］＋]
+    | {_NEWLINE}(?:[^\S\r\n]*+{_NEWLINE})*            # one break is a line, more are a paragraph
+    | [{_UNSPACED}]\p{{M}}*
+    """,
+    regex.VERBOSE | regex.VERSION1,
+)
+_DROP_INVISIBLE = str.maketrans("", "", _INVISIBLE)
+
+
+def fold(text: str) -> str:
+    """The form in which case and Unicode form no longer matter."""
+    return unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", text.translate(_DROP_INVISIBLE)).casefold())
+
+
+def pieces(text: str) -> list[str]:
+    """The text's tokens and line breaks, as written."""
+    return _TOKEN.findall(text)
+
+
+def token_of(piece: str) -> str:
+    """The token that a piece stands for, or LINE_BREAK."""
+    if piece.isspace():
+        return LINE_BREAK if len(piece) == 1 or piece == "\r\n" else PARAGRAPH
+    return fold(piece)
+
+
+def spans(text: str) -> Iterator[tuple[int, int]]:
+    """Where each of `tokenize(text)` begins and ends in the text."""
+    return (found.span() for found in _TOKEN.finditer(text) if token_of(found[0]) != LINE_BREAK)
+
+
+def tokenize(text: str) -> list[str]:
+    """Words, numbers and punctuation, folded. A single line break is no token, because notes are often wrapped."""
+    return [token for token in map(token_of, pieces(text)) if token != LINE_BREAK]
+
+
+def is_word(token: str) -> bool:
+    """Whether a token is a word or a number, as opposed to punctuation."""
+    return token[:1].isalnum()

@@ -1,0 +1,1 @@
+"""Queue wiring: a task takes an id and calls a service."""

@@ -1,0 +1,1 @@
+"""The database, and the array files that can be recomputed from it."""
