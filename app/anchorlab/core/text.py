@@ -7,6 +7,8 @@ import regex
 
 LINE_BREAK = "\n"
 PARAGRAPH = "¶"
+BULLET = "•"  # opens a line of a list
+HEADING = "#"  # opens a Markdown heading
 SENTENCE_ENDS = frozenset({".", ";", "!", "?", PARAGRAPH, "。", "।", "؟"})
 
 # Scripts written without spaces get a token per character, so that a phrase matches inside a run of them.
@@ -15,6 +17,8 @@ _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}
 _INVISIBLE = "\u00ad\u200c\u200d\u2060\ufeff"
 _LETTER = rf"[[\p{{L}}\p{{N}}]--[{_UNSPACED}]]"
 _NEWLINE = r"(?:\r\n?+|[\n\v\f\x85\u2028\u2029])"
+_BULLETS = "*•–-"
+_LINE_SO_FAR = rf"(?:\A|{_NEWLINE})[ \t]*"
 _TOKEN = regex.compile(
     rf"""
       \d+(?:[.,]\d+)+                                 # 38.5 does not end a sentence
@@ -22,6 +26,7 @@ _TOKEN = regex.compile(
     | [.,;:!?()\[\]+☐☑☒。।؟．，；：！？（）［］＋]
     | {_NEWLINE}(?:[^\S\r\n]*+{_NEWLINE})*            # one break is a line, more are a paragraph
     | [{_UNSPACED}]\p{{M}}*
+    | (?:\#+|[{_BULLETS}])(?=[ \t])(?<={_LINE_SO_FAR}(?:\#+|.))
     """,
     regex.VERBOSE | regex.VERSION1,
 )
@@ -42,7 +47,9 @@ def token_of(piece: str) -> str:
     """The token that a piece stands for, or LINE_BREAK."""
     if piece.isspace():
         return LINE_BREAK if len(piece) == 1 or piece == "\r\n" else PARAGRAPH
-    return fold(piece)
+    if len(piece) == 1 and piece in _BULLETS:
+        return BULLET
+    return HEADING if piece.startswith(HEADING) else fold(piece)
 
 
 def spans(text: str) -> Iterator[tuple[int, int]]:

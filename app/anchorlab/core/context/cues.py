@@ -1,0 +1,172 @@
+"""Cue lists: TOML files, one per language, which a site can add to. docs/context.md describes the format."""
+
+import re
+import tomllib
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from enum import IntFlag, auto
+from importlib.resources import files
+from itertools import product
+from math import prod
+from typing import Any, TypeAlias
+
+from anchorlab.core import text
+from anchorlab.core.errors import UserError
+from anchorlab.core.marks import Mark
+
+MAX_PHRASE_TOKENS = 12
+MAX_PHRASES = 20_000  # in one file, with its braces written out
+
+Phrase: TypeAlias = tuple[str, ...]
+
+
+class Reach(IntFlag):
+    """How far a cue's mark extends. The names are the fields of a mark's table."""
+
+    NEXT_WORD = auto()
+    NEXT_WORDS = auto()
+    NEXT_PHRASE = auto()
+    NEXT_LIST = auto()
+    PREVIOUS_WORD = auto()
+    PREVIOUS_WORDS = auto()
+    PREVIOUS_PHRASE = auto()
+    ANSWER = auto()
+    BOX = auto()
+    SECTIONS = auto()
+    EXCEPT = auto()  # holds a cue but is none
+    UNTIL = auto()  # ends this mark's scopes
+
+
+class Grammar(IntFlag):
+    """The part that a phrase plays in bounding scopes. The names are the fields of the `grammar` table."""
+
+    STOPS = auto()
+    SUBJECTS = auto()
+    VERBS = auto()
+    LINKS = auto()
+    AND = auto()
+    OR = auto()
+
+
+@dataclass(frozen=True, eq=False)
+class CueList:
+    """One language."""
+
+    language: str
+    common: frozenset[str]  # frequent words, by which its notes are recognised
+    phrases: dict[Phrase, dict[Mark | None, int]]  # a Reach for each mark, and the Grammar under None
+
+
+@dataclass(frozen=True, eq=False)
+class Cues:
+    """The lists of a cohort's languages, in the order chosen."""
+
+    lists: list[CueList]
+
+
+_TABLES: dict[str, Mark | None] = {name.lower(): mark for name, mark in Mark.__members__.items()} | {"grammar": None}
+_SETTINGS = {"language": str, "accents_optional": bool, "common": list, "words": dict}
+_LISTS = files(__package__).joinpath("lists")
+_BRACES = re.compile(r"\{([^{}]*)\}")
+
+
+def builtin_languages() -> list[str]:
+    """The codes of the languages that need no site list."""
+    return sorted(file.name.removesuffix(".toml") for file in _LISTS.iterdir() if file.name.endswith(".toml"))
+
+
+def known_languages(site_lists: Mapping[str, str]) -> list[str]:
+    """The built-in languages and those that the site's lists define."""
+    return sorted({*builtin_languages(), *(_ListFile(*entry).language for entry in site_lists.items())})
+
+
+def load_cues(languages: Sequence[str], site_lists: Mapping[str, str]) -> Cues:
+    """The cues of these languages. `site_lists` maps a file's name to its text."""
+    site = [_ListFile(*entry) for entry in sorted(site_lists.items())]
+    lists = []
+    for language in dict.fromkeys(text.fold(language).strip() for language in languages):
+        sources = [file for file in site if file.language == language]
+        if language in builtin_languages():
+            sources.insert(0, _ListFile(f"{language}.toml", _LISTS.joinpath(f"{language}.toml").read_text("utf-8")))
+        if not sources:
+            raise UserError(
+                f'There is no cue list for the language "{language}". '
+                f"Choose from {', '.join(known_languages(site_lists))}, or add a list for it."
+            )
+        phrases: defaultdict[Phrase, dict[Mark | None, int]] = defaultdict(dict)
+        for source in sources:
+            for phrase, mark, role in source.entries:
+                phrases[phrase][mark] = phrases[phrase].get(mark, 0) | role
+        lists.append(CueList(language, frozenset(word for file in sources for word in file.common), dict(phrases)))
+    return Cues(lists)
+
+
+class _ListFile:
+    """One file, checked, with its braces written out."""
+
+    def __init__(self, name: str, content: str) -> None:
+        self.name = name
+        try:
+            fields = tomllib.loads(content.removeprefix("\ufeff"))
+        except tomllib.TOMLDecodeError as error:
+            raise self._error(f"it is not valid TOML: {error}") from error
+        self._check_names(fields, [*_SETTINGS, *_TABLES], "")
+        for field, value in fields.items():
+            if not isinstance(value, kind := _SETTINGS.get(field, dict)):
+                kinds = {str: "text in quotes", bool: "true or false", list: "a list", dict: f"a table, [{field}]"}
+                raise self._error(f'"{field}" must be {kinds[kind]}')
+        self.language = text.fold(fields.get("language", "")).strip()
+        if not self.language:
+            raise self._error('it must name its language, as in language = "en"')
+        self.accents_optional = fields.get("accents_optional", False)
+        self.words = {name: self._texts(words, f"words.{name}") for name, words in fields.get("words", {}).items()}
+        self.room = MAX_PHRASES
+        self.common = text.tokenize(" ".join(self._texts(fields.get("common", []), "common")))
+        self.entries: list[tuple[Phrase, Mark | None, int]] = []
+        for table, mark in _TABLES.items():
+            members = (Grammar if mark is None else Reach).__members__
+            roles = {name.lower(): role.value for name, role in members.items()}
+            self._check_names(fields.get(table, {}), list(roles), f"{table}.")
+            for field, patterns in fields.get(table, {}).items():
+                self.entries += [(phrase, mark, roles[field]) for phrase in self._phrases(patterns, f"{table}.{field}")]
+
+    def _error(self, fault: str) -> UserError:
+        return UserError(f"The cue list {self.name} cannot be used: {fault}.")
+
+    def _check_names(self, fields: Mapping[str, Any], known: list[str], prefix: str) -> None:
+        for field in fields:
+            if field not in known:
+                raise self._error(f'"{prefix}{field}" is not a field. Use one of {", ".join(known)}')
+
+    def _texts(self, value: object, field: str) -> list[str]:
+        if not isinstance(value, list) or not all(isinstance(entry, str) for entry in value):
+            raise self._error(f'"{field}" must be a list of phrases in quotes, such as ["no sign of"]')
+        return value
+
+    def _phrases(self, patterns: object, field: str) -> Iterator[Phrase]:
+        for pattern in self._texts(patterns, field):
+            # Splitting leaves what is outside braces at the even places and what is inside at the odd ones.
+            parts = _BRACES.split(pattern)
+            if set("".join(parts[::2])) & set("{|}"):
+                raise self._error(f'"{pattern}" in "{field}" has a stray brace or bar. Write choices as {{one|other}}')
+            choices = [self._choices(part, field) if place % 2 else [part] for place, part in enumerate(parts)]
+            self.room -= prod(map(len, choices))
+            if self.room < 0:
+                raise self._error(f'at "{field}" it passes the limit of {MAX_PHRASES:,} phrases. Use fewer choices')
+            for written in map("".join, product(*choices)):
+                phrase = tuple(text.tokenize(written))
+                if not 0 < len(phrase) <= MAX_PHRASE_TOKENS:
+                    raise self._error(f'"{pattern}" in "{field}" must have 1 to {MAX_PHRASE_TOKENS} words')
+                yield phrase
+                if self.accents_optional and not written.isascii():
+                    yield tuple(re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", word)) for word in phrase)
+
+    def _choices(self, braced: str, field: str) -> list[str]:
+        choices = []
+        for choice in braced.split("|"):
+            if choice.startswith("$") and choice[1:] not in self.words:
+                raise self._error(f'"{field}" uses {choice}, which its [words] table does not define')
+            choices += self.words[choice[1:]] if choice.startswith("$") else [choice]
+        return choices

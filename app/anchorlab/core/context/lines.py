@@ -1,0 +1,59 @@
+"""Tell a line that begins something new from one that continues a wrapped sentence."""
+
+import numpy as np
+
+from anchorlab.core import text
+from anchorlab.core.arrays import Bools, run_of
+from anchorlab.core.context.cues import Cues, Grammar, Reach
+from anchorlab.core.marks import Mark
+from anchorlab.core.steps import Step, among
+from anchorlab.core.stream import TokenStream
+
+# In characters. Systems wrap at 60 to 132; our widths run a little short, as dashes and quotes are no tokens.
+WRAP_WIDTHS = (50, 135)
+WRAP_SLACK = 6
+MIN_DANGLING_WIDTH = 20  # "Fever no" is a whole line, but "On arrival there was no" is not
+
+
+class Lines:
+    """A line was wrapped if it breaks off at a word that needs another, or if it and a second line fill the page."""
+
+    def __init__(self, stream: TokenStream, cues: Cues) -> None:
+        self.width = np.array([len(token) for token in stream.vocabulary], np.int32) + stream.is_word
+        self.comma = among(stream, ",")
+        self.asks = among(stream, ":?")
+        self.opens_item = among(stream, [text.BULLET, text.HEADING, *"[☐☑☒"])
+        self.ends_sentence = stream.ends_sentence
+        joins, leads = Grammar.AND | Grammar.OR | Grammar.LINKS, Reach.NEXT_PHRASE | Reach.NEXT_LIST
+        self.dangles = np.array(
+            [
+                among(
+                    stream,
+                    {
+                        phrase[-1]
+                        for phrase, roles in cue_list.phrases.items()
+                        if roles.get(None, 0) & joins.value or roles.get(Mark.NEGATED, 0) & leads.value
+                    },
+                )
+                for cue_list in cues.lists
+            ]
+        )
+
+    def new_lines(self, step: Step, languages: np.ndarray) -> Bools:
+        """[position] starts a line that does not continue the one before."""
+        at = step.tokens_at
+        start = np.flatnonzero(step.line_start)
+        following = np.append(start[1:], len(step.tokens))
+        note = run_of(step.note_start, start)
+        width = np.add.reduceat(self.width[step.tokens], start)
+        page = np.maximum.reduceat(width, np.searchsorted(start, step.note_start[:-1]))[note]
+        last = at(following - 1)
+
+        full = (width >= WRAP_WIDTHS[0]) & (page <= WRAP_WIDTHS[1]) & ~self.ends_sentence[last]
+        full &= width + self.width[at(following)] + WRAP_SLACK > page
+        full &= np.bincount(note, full)[note] > 1
+        dangling = self.dangles[languages[note], last] & (width >= MIN_DANGLING_WIDTH) & ~self.asks[at(following - 2)]
+        wrapped = (full | dangling | self.comma[last]) & ~self.opens_item[at(following)]
+        new_line = step.line_start.copy()
+        new_line[following[wrapped]] = False
+        return new_line

@@ -1,0 +1,79 @@
+"""Find the phrases of the cue lists in the token stream."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from anchorlab.core.arrays import Bools, Ints
+from anchorlab.core.context.cues import Cues, Grammar, Reach
+from anchorlab.core.marks import Mark
+from anchorlab.core.steps import Step
+from anchorlab.core.stream import TokenStream
+
+
+@dataclass(frozen=True, eq=False)
+class Found:
+    """Phrases in a step, in order. None lies wholly inside another, so "no change in" hides its "no"."""
+
+    start: Ints
+    stop: Ints
+    roles: dict[Mark | None, Ints]  # [phrase] a Reach for each mark, and the Grammar under None
+
+    def reaching(self, mark: Mark, reach: Reach) -> Bools:
+        return np.not_equal(self.roles[mark] & reach.value, 0)
+
+    def playing(self, part: Grammar) -> Bools:
+        return np.not_equal(self.roles[None] & part.value, 0)
+
+
+class PhraseFinder:
+    """A trie over token ids, walked from every position at once. Node k is the root of language k."""
+
+    def __init__(self, stream: TokenStream, cues: Cues) -> None:
+        self.width = len(stream.vocabulary)
+        ids = {word: stream.id_of(word) for word in {w for each in cues.lists for p in each.phrases for w in p}}
+        children: dict[int, int] = {}  # by parent * width + token
+        endings = {}
+        for root, cue_list in enumerate(cues.lists):
+            for phrase, roles in cue_list.phrases.items():
+                if all(ids[word] >= 0 for word in phrase):
+                    node = root
+                    for word in phrase:
+                        node = children.setdefault(node * self.width + ids[word], len(cues.lists) + len(children))
+                    endings[node] = roles
+
+        nodes = range(len(cues.lists) + len(children))
+        self.is_phrase = np.array([node in endings for node in nodes])
+        self.roles: dict[Mark | None, Ints] = {
+            mark: np.array([endings.get(node, {}).get(mark, 0) for node in nodes], np.int16) for mark in (*Mark, None)
+        }
+        self.edges = np.array([*sorted(children), np.iinfo(np.int64).max])
+        self.child = np.array([children.get(edge, 0) for edge in self.edges.tolist()])
+        # Most positions begin no phrase, so the first level is a plain table, and most words continue none.
+        from_root = self.edges < len(cues.lists) * self.width
+        self.first = np.zeros(len(cues.lists) * self.width, np.int32)
+        self.first[self.edges[from_root]] = self.child[from_root]
+        self.continues = np.zeros(self.width, np.bool_)
+        self.continues[self.edges[~from_root][:-1] % self.width] = True
+
+    def find(self, step: Step, languages: Ints, new_line: Bools) -> Found:
+        """The longest phrase from each position, in its note's language and within its line."""
+        longest = self.first[np.repeat(languages * self.width, np.diff(step.note_start)) + step.tokens]
+        start = np.flatnonzero(longest)
+        longest = longest[start].astype(np.intp)
+        stop = start + 1
+        walking, node, position = np.arange(len(start)), longest.copy(), start + 1
+        while len(walking):
+            may = self.continues[step.tokens[position]] & ~new_line[position]
+            walking, node, position = walking[may], node[may], position[may]
+            wanted = node * self.width + step.tokens[position]
+            edge = np.searchsorted(self.edges, wanted)
+            goes = self.edges[edge] == wanted
+            walking, node, position = walking[goes], self.child[edge[goes]], position[goes] + 1
+            whole = self.is_phrase[node]
+            longest[walking[whole]], stop[walking[whole]] = node[whole], position[whole]
+
+        stop[~self.is_phrase[longest]] = 0
+        kept = np.diff(np.maximum.accumulate(stop), prepend=0) > 0
+        longest = longest[kept]
+        return Found(start[kept], stop[kept], {mark: roles[longest] for mark, roles in self.roles.items()})
