@@ -1,0 +1,1 @@
+"""Features, learning, ranking and suggestions. docs/method.md explains the method."""
