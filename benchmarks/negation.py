@@ -1,0 +1,33 @@
+"""Negation on the NegEx test sentences, annotated by Chapman and colleagues (github.com/chapmanbe/negex)."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from anchorlab.core.arrays import Bools
+from anchorlab.core.context.cues import load_cues
+from anchorlab.core.context.marking import mark_context
+from anchorlab.core.marks import Mark
+from anchorlab.core.sections import find_sections
+from anchorlab.core.stream import build_stream
+from anchorlab.core.text import tokenize
+
+
+def judge(sentences: pd.DataFrame) -> Bools:
+    """Whether each finding is marked as negated. As for an anchor, its first token decides."""
+    stream = build_stream(sentences["before"] + sentences["finding"] + sentences["after"])
+    context = mark_context(stream, find_sections(stream, [""] * len(sentences)), load_cues(["en"], {}))
+    findings = stream.note_start[:-1] + [len(tokenize(before)) for before in sentences["before"]]
+    return np.not_equal(context.marks[findings] & Mark.NEGATED.value, 0)
+
+
+def run(shared: Path) -> None:
+    """Print precision, recall and F1. Only the even rows were read while the cue lists were written."""
+    sentences = pd.read_csv(shared / "data" / "negation" / "sentences.csv", keep_default_na=False)
+    marked, negated = judge(sentences), sentences["negated"].to_numpy() == 1
+    print("| Sentences | Count | Precision | Recall | F1 |\n|---|--:|--:|--:|--:|")
+    for name, rows in (("Development half", np.s_[::2]), ("Held-out half", np.s_[1::2]), ("All", np.s_[:])):
+        right, claimed, true = (marked & negated)[rows].sum(), marked[rows].sum(), negated[rows].sum()
+        figures = (right / claimed, right / true, 2 * right / (claimed + true))
+        print(f"| {name} | {len(marked[rows]):,} | {' | '.join(f'{figure:.3f}' for figure in figures)} |")
