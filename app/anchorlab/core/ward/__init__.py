@@ -1,0 +1,1 @@
+"""A synthetic surgical ward whose true cases are known."""
