@@ -7,23 +7,30 @@ from pathlib import Path
 import pandas as pd
 
 from anchorlab.core.errors import UserError
-from anchorlab.core.records import EVENT_COLUMNS, IDS, NOTE_COLUMNS, Records, table
-from anchorlab.ingest.mapping import ImportMapping, TableMapping
+from anchorlab.core.records import Records
+from anchorlab.ingest import names, omop, texts, visits_xml
+from anchorlab.ingest.collection import Collection, TableReport
+from anchorlab.ingest.fhir import read_fhir
+from anchorlab.ingest.guessing import guess_mapping, holds_labels
+from anchorlab.ingest.mapped import load_table
+from anchorlab.ingest.mapping import LEFT_OUT, UNIDENTIFIED, ImportMapping, TableMapping
+from anchorlab.ingest.survey import REMEDY, FoundTable, Survey, survey
+from anchorlab.ingest.tables import Table
+from anchorlab.ingest.typed import run_query
+
+__all__ = [
+    "ReadOptions", "Reading", "TablePreview", "TableReport", "preview", "read_query", "read_records", "read_table",
+]  # fmt: skip
+
+SHOWN_ROWS = 8
+SHOWN_CHARACTERS = 300
+UNREAD_OMOP = "OMOP table that is not read"
 
 
 @dataclass(frozen=True)
 class ReadOptions:
     mapping: ImportMapping | None = None
     day_first: bool | None = None
-
-
-@dataclass(frozen=True)
-class TableReport:
-    name: str
-    kind: str  # what it was taken as, in words for the user
-    rows_read: int
-    rows_loaded: int
-    unused_columns: list[str]
 
 
 @dataclass(frozen=True)
@@ -44,31 +51,150 @@ class Reading:
     notices: list[str]
 
 
-def read_table(path: Path) -> pd.DataFrame:
-    return pd.read_csv(path, dtype="str", keep_default_na=False)
+DEFAULTS = ReadOptions()
 
 
 def read_records(
-    paths: Sequence[Path], options: ReadOptions = ReadOptions(), progress: Callable[[str], None] = lambda _: None
+    paths: Sequence[Path], options: ReadOptions = DEFAULTS, progress: Callable[[str], None] = lambda _: None
 ) -> Reading:
-    parts: dict[str, list[pd.DataFrame]] = {"patients": [], "notes": [], "events": []}
-    reports = []
-    for path in paths:
-        if not path.is_file():
-            raise UserError(f"There is no file {path}. Check the path.")
-        progress(f"Reading {path.name}")
-        rows = read_table(path).rename(columns={"date": "time"})
-        if "patient_id" not in rows:
-            raise UserError(f"{path.name} has no patient_id column. Add one.")
-        if "time" in rows:
-            rows["time"] = pd.to_datetime(rows["time"], format="ISO8601", errors="coerce")
-        kind = "notes" if "text" in rows else "events" if "code" in rows else "patients"
-        parts[kind].append(rows)
-        reports.append(TableReport(path.name, kind, len(rows), len(rows), []))
-    joined = {kind: pd.concat(frames) if frames else pd.DataFrame() for kind, frames in parts.items()}
-    records = Records(
-        table((*IDS, *(name for name in joined["patients"] if name not in IDS)), joined["patients"]),
-        table(NOTE_COLUMNS, joined["notes"]),
-        table(EVENT_COLUMNS, joined["events"]),
-    )
-    return Reading(records, ImportMapping(), reports, pd.DataFrame(columns=["file", "line", "reason", "content"]), [])
+    """Read files, folders and archives. `progress` is told each step, and may raise to cancel."""
+    progress("Looking at the files")
+    return _read(survey(paths), options, progress)
+
+
+def read_query(url: str, query: str, options: ReadOptions = DEFAULTS) -> Reading:
+    """Read the result of a SQL query as one table."""
+    return _read(Survey([FoundTable.whole(run_query(url, query), named=True)]), options, lambda _: None)
+
+
+def preview(paths: Sequence[Path], options: ReadOptions = DEFAULTS) -> list[TablePreview]:
+    """What each file would be taken as, judged by its beginning."""
+    found = survey(paths)
+    previews = []
+    for table, standard in zip((entry.head for entry in found.tables), _omop_names(found), strict=True):
+        if standard:
+            previews.append(
+                TablePreview(table.name, standard if standard == UNREAD_OMOP else f"OMOP {standard}", [], [], None)
+            )
+        else:
+            mapping = _mapping(table, options)
+            rows = [[cell[:SHOWN_CHARACTERS] for cell in row] for row in table.rows.head(SHOWN_ROWS).to_numpy()]
+            previews.append(TablePreview(table.name, mapping.kind, table.columns, rows, mapping))
+    previews += [TablePreview(file.name, "FHIR resources", [], [], None) for file in found.fhir]
+    previews += [TablePreview(file.name, visits_xml.KIND, [], [], None) for file in found.visits]
+    if found.texts:
+        previews.append(TablePreview(f"{len(found.texts):,} text file(s)", texts.KIND, [], [], None))
+    if not previews:
+        raise _nothing_to_read(found.notices)
+    return previews
+
+
+def read_table(path: Path) -> pd.DataFrame:
+    """The one table in a file, all text, under normalised headers. A damaged row is an error."""
+    found = survey([path]).tables
+    tables = [entry for entry in found if any(names.key(name) in names.IDS for name in entry.head.columns)] or found
+    if len(tables) != 1:
+        held = ", ".join(entry.head.name for entry in tables) or "none"
+        raise UserError(
+            f"{path.name} must hold one table, but holds {held}. Save the table by itself, as CSV or Excel."
+        )
+    table = tables[0].load()
+    if table.rejected:
+        line, reason, _ = table.rejected[0]
+        raise UserError(f"Line {line} of {table.name} is damaged. {reason} Correct it and try again.")
+    return table.rows.reset_index(drop=True)
+
+
+def _omop_names(found: Survey) -> list[str | None]:
+    tables = [entry.head.columns for entry in found.tables]
+    known = [omop.table_name(columns) for columns in tables]
+    return [
+        name or (UNREAD_OMOP if any(known) and omop.is_other_table(columns) else None)
+        for name, columns in zip(known, tables, strict=True)
+    ]
+
+
+def _mapping(table: Table, options: ReadOptions) -> TableMapping:
+    return guess_mapping(table, options.mapping.for_table(table.name, table.columns) if options.mapping else None)
+
+
+def _read(found: Survey, options: ReadOptions, progress: Callable[[str], None]) -> Reading:
+    into = Collection(notices=found.notices)
+    tables = list(zip(found.tables, _omop_names(found), strict=True))
+    reader = omop.OmopReader(options.day_first, into)
+    for name in omop.SIGNATURES:
+        for entry in (entry for entry, standard in tables if standard == name):
+            progress(f"Reading {entry.head.name}")
+            reader.read(entry.load(), name)
+    reader.finish()
+    if unread := [Path(entry.head.name).name for entry, name in tables if name == UNREAD_OMOP and len(entry.head.rows)]:
+        into.notices.append(f"Left out these OMOP tables, which are not read: {', '.join(unread)}.")
+    if found.fhir:
+        read_fhir(found.fhir, into, progress)
+    for file in found.visits:
+        progress(f"Reading {file.name}")
+        visits_xml.read_visits(file.name, file.text(), found.declared_text, options.day_first, into)
+    mappings = _read_tables([entry for entry, standard in tables if not standard], options, into, progress)
+    if found.texts:
+        progress(f"Reading {len(found.texts):,} text files")
+        texts.read_texts(found.texts, found.data_folders, into)
+    progress("Joining the records")
+    records = into.records()
+    if records.patients.empty and records.notes.empty and records.events.empty and records.hierarchy.empty:
+        faults = [f"Line {line} of {name}: {reason}" for name, line, reason, _ in into.rejected[:1]]
+        empty = [f"{report.name} has no rows." for report in into.reports if not report.rows_read]
+        raise _nothing_to_read(faults + into.notices + empty)
+    rejected = pd.DataFrame(into.rejected, columns=["file", "line", "reason", "content"])
+    return Reading(records, ImportMapping(tables=mappings), into.reports, rejected, into.notices)
+
+
+def _read_tables(
+    entries: list[FoundTable], options: ReadOptions, into: Collection, progress: Callable[[str], None]
+) -> list[TableMapping]:
+    mappings = []
+    # Tables with only a stay id come last, when the others have said whose stays they are.
+    for entry in sorted(entries, key=lambda entry: not _mapping(entry.head, options).having("patient_id")):
+        progress(f"Reading {entry.head.name}")
+        table = entry.load()
+        mapping = _mapping(table, options)
+        if options.mapping:
+            into.notices += _differences(table, options.mapping.for_table(table.name, table.columns))
+        if mapping.kind == UNIDENTIFIED or (
+            mapping.kind == LEFT_OUT and not options.mapping and not holds_labels(table)
+        ):
+            fault = (
+                f"{table.name} has no patient id column; its columns are {', '.join(table.columns[:12])[:300]}. "
+                "Name the id column patient_id, or give it that role in the mapping."
+            )
+            if (
+                entry.named
+                or names.ranked(table.columns, names.PLAIN_TEXT[:2])
+                or mapping.having("source", "code_version")
+            ):
+                raise UserError(fault)
+            into.notices.append(f"Left out a table. {fault}")
+        elif mapping.kind == LEFT_OUT:
+            why = "it holds labels, which must not be learnt from as if they were records. Import it as labels"
+            into.notices.append(f"Left out {table.name}: {why if holds_labels(table) else 'the mapping ignores it'}.")
+            mappings.append(mapping)
+        else:
+            mappings.append(load_table(table, mapping, options.day_first, into))
+            continue
+        into.reports.append(TableReport(table.name, LEFT_OUT, len(table.rows) + len(table.rejected), 0, table.columns))
+    return mappings
+
+
+def _differences(table: Table, saved: TableMapping | None) -> list[str]:
+    if saved is None:
+        return [f"The mapping has no table with the columns of {table.name}, so their roles were guessed."]
+    changes = {
+        "lacks these columns of the mapping": [name for name in saved.roles if name not in table.rows],
+        "has columns that are not in the mapping, whose roles were guessed": [
+            name for name in table.columns if name not in saved.roles
+        ],
+    }
+    return [f"{table.name} {change}: {', '.join(columns)}." for change, columns in changes.items() if columns]
+
+
+def _nothing_to_read(causes: list[str]) -> UserError:
+    return UserError(" ".join(["No patients, notes or events were found.", *causes[:5], REMEDY]))

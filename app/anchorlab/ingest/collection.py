@@ -1,0 +1,112 @@
+"""Gathers what the readers find, with an account of every row, and joins it into one set of records."""
+
+from dataclasses import dataclass, field
+
+import pandas as pd
+
+from anchorlab.core.records import EVENT_COLUMNS, HIERARCHY_COLUMNS, IDS, NOTE_COLUMNS, Records, table
+from anchorlab.ingest.ages import with_ages
+from anchorlab.ingest.tables import Rejection, Table, first_filled, look_up
+
+SHOWN_CHARACTERS = 32_000  # of a rejected row: what a spreadsheet's cell holds
+NOTE_KEY = ["patient_id", "note_id", "section"]
+
+
+@dataclass(frozen=True)
+class TableReport:
+    name: str
+    kind: str  # what it was taken as, in words for the user
+    rows_read: int
+    rows_loaded: int
+    unused_columns: list[str]
+
+
+@dataclass
+class Collection:
+    patients: list[pd.DataFrame] = field(default_factory=list)
+    notes: list[pd.DataFrame] = field(default_factory=list)
+    events: list[pd.DataFrame] = field(default_factory=list)
+    hierarchy: list[pd.DataFrame] = field(default_factory=list)
+    descriptions: list[pd.DataFrame] = field(default_factory=list)  # source, code, description
+    births: list["pd.Series[pd.Timestamp]"] = field(default_factory=list)  # by patient id
+    reports: list[TableReport] = field(default_factory=list)
+    rejected: list[tuple[str, int, str, str]] = field(default_factory=list)
+    notices: list[str] = field(default_factory=list)
+
+    def reject(self, name: str, rejections: list[Rejection]) -> None:
+        self.rejected += [(name, line, reason, content[:SHOWN_CHARACTERS]) for line, reason, content in rejections]
+
+    def account(self, source: Table, kind: str, faults: "pd.Series[str]", unused: list[str]) -> None:
+        """Report a table. `faults` gives, by line, the reason for each row that was not loaded."""
+        cells = source.rows.loc[faults.index].to_numpy().tolist()
+        found = map(Rejection, faults.index, faults, map(", ".join, cells))
+        self.reject(source.name, sorted([*source.rejected, *found]))
+        self.notices += source.notices
+        read = len(source.rows) + len(source.rejected)
+        self.reports.append(TableReport(source.name, kind, read, len(source.rows) - len(faults), unused))
+
+    def ids(self) -> pd.DataFrame:
+        """Every pair of patient and stay so far."""
+        parts = [part.reindex(columns=list(IDS), fill_value="") for part in (*self.patients, *self.notes, *self.events)]
+        return _joined(IDS, parts).drop_duplicates()
+
+    def records(self) -> Records:
+        notes = self._with_unique_ids(_joined(NOTE_COLUMNS, self.notes))
+        events = _joined(EVENT_COLUMNS, self.events)
+        for part in self.descriptions:
+            known = _sourced(part, events)
+            known = known.set_index(known["source"] + ":" + known["code"])
+            found = look_up(events["source"] + ":" + events["code"], known["description"])
+            events["description"] = first_filled(events["description"], found)
+        hierarchy = _joined(HIERARCHY_COLUMNS, [_sourced(part, events) for part in self.hierarchy])
+        patients = self._patients()
+        if self.births:
+            patients = with_ages(patients, pd.concat(self.births), [notes, events])
+        return Records(patients, notes, events, hierarchy.drop_duplicates(ignore_index=True))
+
+    def _patients(self) -> pd.DataFrame:
+        attributes = dict.fromkeys(name for part in self.patients for name in part.columns if name not in IDS)
+        patients = _joined((*IDS, *attributes), self.patients, timed=False)
+        if not patients.duplicated(list(IDS)).any():
+            return patients
+        filled = patients.assign(**{name: patients[name].mask(patients[name] == "") for name in attributes})
+        groups = filled.groupby(list(IDS), sort=False)
+        for name, count in (groups.nunique() > 1).sum().items():
+            if count:
+                self.notices.append(f"{count:,} patient(s) or stay(s) have more than one {name}; the last was kept.")
+        return groups.last().fillna("").reset_index()
+
+    def _with_unique_ids(self, notes: pd.DataFrame) -> pd.DataFrame:
+        """The store replaces a note that has the id of another, so an id must never join two different notes."""
+        named = notes[notes["note_id"] != ""]
+        outdated = named.duplicated([*NOTE_KEY, "visit_id", "note_type", "time"], keep="last")
+        clashing = named[~outdated].duplicated(NOTE_KEY, keep=False)
+        if clashing.any():
+            notes.loc[clashing.index[clashing], "note_id"] = ""
+            self.notices.append(
+                f"{clashing.sum():,} notes share an id with a note of another time, type or stay. "
+                "All were kept, without their ids."
+            )
+        if outdated.any():
+            self.notices.append(f"{outdated.sum():,} note(s) came twice under one id; the last copy was kept.")
+            notes = notes.drop(outdated.index[outdated]).reset_index(drop=True)
+        return notes
+
+
+def _joined(columns: tuple[str, ...], parts: list[pd.DataFrame], timed: bool = True) -> pd.DataFrame:
+    """With `timed`, the column `time` holds times; a patient's attribute of that name is text."""
+    blank = {name: pd.NaT if timed and name == "time" else "" for name in columns}
+    whole = [
+        part.assign(**{name: blank[name] for name in columns if name not in part})[list(columns)] for part in parts
+    ]
+    if not timed and whole:
+        return pd.concat(whole, ignore_index=True).astype("str")
+    return pd.concat([table(columns, part) for part in whole] or [table(columns)], ignore_index=True)
+
+
+def _sourced(codes: pd.DataFrame, events: pd.DataFrame) -> pd.DataFrame:
+    """A list of codes that names no source belongs to the source whose events use most of them."""
+    if "source" in codes:
+        return codes
+    users = events.loc[events["code"].isin(codes["code"]), ["source", "code"]].drop_duplicates()["source"]
+    return codes.assign(source=users.mode().iloc[0] if len(users) else codes["likely_source"])

@@ -1,0 +1,210 @@
+"""Guesses each column's role from its name and, where that says nothing, from its values."""
+
+import re
+from pathlib import PurePosixPath
+
+import pandas as pd
+
+from anchorlab.ingest import names
+from anchorlab.ingest.dates import holds_dates
+from anchorlab.ingest.mapping import Role, TableMapping
+from anchorlab.ingest.tables import NO_VALUE, Table
+
+SAMPLE_ROWS = 2_000
+# A table has several rows per patient once this share of its rows repeat an id; fewer are taken for slips.
+REPEATED_SHARE = 0.1
+ICD10 = r"[A-Z]\d[0-9A-Z](?:\.?[0-9A-Z]{1,4})?"
+ICD9 = r"(?:\d{3}|V\d\d|E\d{3})(?:\.?\d{1,2})?"
+NUMBER = r"[<>≤≥]?=? ?[-+]?\d[\d.,]*"
+
+
+def holds_labels(table: Table) -> bool:
+    """Whether this is an answer key or a result, from which a classifier must not learn."""
+    others = [column for column in table.columns if names.key(column) not in names.IDS]
+    if len(others) == len(table.columns) or names.ranked(others, names.PLAIN_TEXT + names.PLAIN_CODE + names.PERSONAL):
+        return False
+    called_so = re.search(r"(?:^|_)(?:labels?|gold|truth|verdicts)(?:_|$)", _file_name(table))
+    return bool(others) and bool(called_so or (names.ranked(others, names.LABEL) and len(others) <= 4))
+
+
+def guess_mapping(table: Table, given: TableMapping | None = None) -> TableMapping:
+    """The given roles, and a guess for every other column."""
+    roles = {column: role for column, role in (given.roles if given else {}).items() if column in table.rows}
+    if holds_labels(table):
+        roles = dict.fromkeys(table.columns, "ignore") | roles
+    guess = _Guess(table, roles)
+    guess.ids()
+    guess.content()
+    guess.companions()
+    guess.remainder()
+    roles = {column: roles[column] for column in table.columns}
+    sourced = [column for column, role in roles.items() if role == "code"]
+    sources = {column: code_source(column, guess.values(column), _file_name(table)) for column in sourced}
+    if "source" in roles.values():
+        sources = {}
+    elif not sourced:
+        sources = {column: "lab" for column, role in roles.items() if role == "value"}
+    if given:
+        sources |= {column: source for column, source in given.sources.items() if column in roles and source.strip()}
+    return TableMapping(name=table.name, roles=roles, sources=sources, day_first=given.day_first if given else None)
+
+
+def _file_name(table: Table) -> str:
+    return names.normalise(PurePosixPath(table.name).name)
+
+
+def _named_source(column: str) -> str | None:
+    if icd := re.fullmatch(r"(?:.*_)?icd_?(9|10)(?:_?(?:cm|pcs|codes?|kode|dx|\d+))*", column):
+        return f"icd{icd[1]}"
+    stem = names.key(column).rstrip("0123456789")
+    return next((source for source, spellings in names.CODE_SOURCES.items() if stem in spellings), None)
+
+
+def code_source(column: str, values: "pd.Series[str]", file_name: str = "") -> str:
+    """What users will type before the colon to mean this column's codes."""
+    source = _named_source(column)
+    if source is None and names.key(column).rstrip("0123456789") in names.PLAIN_CODE:
+        implied = (kind for word, kind in names.FILE_SOURCES.items() if re.search(rf"(?:^|[_\d]){word}", file_name))
+        source = next(implied, "item" if names.key(column) == "itemid" else "code")
+    source = source or column
+    if source in ("icd", "diagnosis", "condition", "code") and len(values):
+        codes = values.str.upper().str.extract(r"^([^\s,;|]*)")[0]
+        nine, ten = (codes.str.fullmatch(form).mean() for form in (ICD9, ICD10))
+        if ten > 0.9 and ten >= nine:
+            source = "icd10"
+        elif source == "icd" or (source == "diagnosis" and nine > 0.9):
+            source = "icd9" if nine > ten else "icd10"
+    # ICD-9 procedures and diagnoses share digits once the point is left out, as MIMIC does.
+    is_procedure = re.search(r"(?:^|_)(?:proc|pcs)", f"{file_name}_{column}")
+    return f"{source}_procedure" if source.startswith("icd") and is_procedure else source
+
+
+def _is_prose(values: "pd.Series[str]") -> bool:
+    """Varied values of several words. Long names of categories repeat, and so are not prose."""
+    if values.empty or values.str.match(r"[\[{][\[{\"]").all() or holds_dates(values):
+        return False
+    words = values.str.count(r"\s+") + 1
+    varied = values.nunique() > len(values) / 4
+    return bool(words.mean() >= 12 or (varied and (words.mean() >= 4 or (words.mean() >= 1.5 and words.max() >= 7))))
+
+
+class _Guess:
+    def __init__(self, table: Table, roles: dict[str, Role]) -> None:
+        self.table = table
+        self.roles = roles
+
+    @property
+    def free(self) -> list[str]:
+        return [column for column in self.table.columns if column not in self.roles]
+
+    def has(self, *roles: Role) -> bool:
+        return any(role in roles for role in self.roles.values())
+
+    def values(self, column: str) -> "pd.Series[str]":
+        values = self.table.rows[column]
+        first = values.head(SAMPLE_ROWS)
+        if first.isin(NO_VALUE).all():
+            first = values
+        return first[~first.isin(NO_VALUE)].head(SAMPLE_ROWS)
+
+    def take(self, role: Role, spellings: tuple[str, ...]) -> None:
+        if not self.has(role) and (columns := names.ranked(self.free, spellings)):
+            self.roles[columns[0]] = role
+
+    def ids(self) -> None:
+        self.take("patient_id", names.PATIENT)
+        self.take("visit_id", names.VISIT)
+        self.take("patient_id", names.VAGUE_PATIENT[:-3] if self.has("visit_id") else names.VAGUE_PATIENT)
+        if not self.has("patient_id", "visit_id"):
+            self.take("parent", names.PARENT)
+        for column in self.free:
+            if names.key(column) in names.UNUSED or re.fullmatch(r"column_\d+|unnamed_\d+", column):
+                self.roles[column] = "ignore"
+
+    def content(self) -> None:
+        """The columns that make notes and events."""
+        self.take("code", names.PLAIN_CODE)
+        has_main_code = self.has("code")
+        if has_main_code:
+            self.take("description", names.DESCRIPTION)
+        for column in self.free:
+            stem = names.key(column).rstrip("0123456789")
+            if stem in names.PLAIN_TEXT or stem in names.TEXT or re.search(r"_(text|notes?|comments?)$", column):
+                values = self.values(column)
+                is_flag = (
+                    stem not in names.PLAIN_TEXT
+                    and len(values)
+                    and values.str.fullmatch(rf"(?i){NUMBER}|y|n|yes|no").all()
+                )
+                if not is_flag:
+                    self.roles[column] = "text"
+            elif has_main_code:
+                continue
+            elif stem in names.PLAIN_CODE or (_named_source(column) and self._holds_codes(column)):
+                self.roles[column] = "code"
+        if self.has("code"):
+            self.take("description", names.DESCRIPTION)
+            self.take("value", names.VALUE)
+        described = names.NOTE_TYPE + names.SECTION + names.VALUE + (names.DESCRIPTION if self.has("text") else ())
+        repeated_events = self.has("code") and (has_main_code or self._repeats())
+        for column in self.free:
+            if not repeated_events and names.key(column) not in described and _is_prose(self.values(column)):
+                self.roles[column] = "text"
+        if not self.has("text", "code") and self.has("patient_id", "visit_id"):
+            self.take("text", ("description",))
+
+    def _holds_codes(self, column: str) -> bool:
+        values = self.values(column)
+        if len(values) and values.str.fullmatch(r"(?i)[01yn]|yes|no|true|false").all():
+            return False
+        return not (len(values) and (values.str.count(r"\s+") + 1).mean() >= 10)
+
+    def companions(self) -> None:
+        """The columns that describe those notes and events."""
+        if self.has("text"):
+            self.take("note_id", names.NOTE_ID)
+            self.take("note_type", names.NOTE_TYPE)
+            self.take("section", names.SECTION)
+        if self.has("code"):
+            self.take("code_version", names.CODE_VERSION)
+            if any(role == "code" and names.key(column) in names.PLAIN_CODE for column, role in self.roles.items()):
+                self.take("source", names.SOURCE)
+        if not self.has("time") and (self.has("text", "code", "value") or self._repeats()):
+            undated = re.compile("birth|dob|death|died|dod|fødsel|nacimiento")
+            dated = [name for name in self.free if not undated.search(name) and holds_dates(self.values(name))]
+            for column in names.ranked(self.free, names.TIME) or dated[:1]:
+                self.roles[column] = "time"
+
+    def _ids(self) -> list[str]:
+        return [column for column, role in self.roles.items() if role in ("patient_id", "visit_id")]
+
+    def _repeats(self) -> bool:
+        sample = self.table.rows.head(SAMPLE_ROWS).drop_duplicates()
+        return bool(self._ids()) and sample.duplicated(self._ids()).mean() > REPEATED_SHARE
+
+    def remainder(self) -> None:
+        """What is the same on all of a patient's rows is an attribute. What varies is measured or coded."""
+        sample, repeats = self.table.rows.head(SAMPLE_ROWS), self._repeats()
+        has_content, is_events = self.has("text", "code"), self.has("source", "code_version", "value")
+        for column in self.free:
+            key, values = names.key(column), self.values(column)
+            filled = sample[sample[column] != ""]
+            if key in names.PERSONAL:
+                role: Role = "attribute"
+            elif (
+                key in names.LABEL
+                or key in names.IDS
+                or column.endswith("_id")
+                or (has_content and (is_events or key in names.DESCRIPTION or re.search(r"version\d*$", key)))
+                or (len(values) and values.str.startswith(("[{", '{"')).all())
+            ):
+                role = "ignore"
+            elif not repeats or len(filled.drop_duplicates([*self._ids(), column])) == len(
+                filled.drop_duplicates(self._ids())
+            ):
+                role = "ignore" if repeats and values.empty else "attribute"
+            elif has_content or holds_dates(values):
+                role = "ignore"
+            else:
+                role = "value" if values.str.fullmatch(NUMBER).mean() > 0.5 else "code"
+            self.roles[column] = role

@@ -1,0 +1,38 @@
+"""Writes numbers with a decimal point and no grouping. Whatever is not a number stays as it is."""
+
+import re
+
+import pandas as pd
+
+from anchorlab.ingest.tables import Table
+
+_SIGN = r"(?:[<>≤≥]=? ?)?[-+−]?"
+_SPACES = "[ \u00a0\u202f']"
+_GROUPED = r"[1-9]\d{0,2}(?:%s\d{3})+"
+EITHER = re.compile(rf"{_SIGN}[1-9]\d{{0,2}},\d{{3}}")
+DECIMAL_COMMA = re.compile(rf"{_SIGN}(?:\d+|{_GROUPED % '[.]'}|{_GROUPED % _SPACES}),\d+(?:[eE][-+]?\d+)?")
+DECIMAL_POINT = re.compile(rf"{_SIGN}(?:\d+\.\d+|(?:{_GROUPED % ','}|{_GROUPED % _SPACES})(?:\.\d+)?)")
+
+
+def with_decimal_point(table: Table, column: str, notices: list[str]) -> "pd.Series[str]":
+    values = table.rows[column]
+    odd = values[values.str.contains(rf"\d(?:,|{_SPACES})\d|^−\d")].unique()
+    if not len(odd):
+        return values
+    doubtful = {value for value in odd if EITHER.fullmatch(value)}
+    commas = {value for value in odd if DECIMAL_COMMA.fullmatch(value)} - doubtful
+    points = {value for value in odd if DECIMAL_POINT.fullmatch(value) or re.fullmatch(r"−\d+", value)} - doubtful
+    has_points = any("," in value for value in points) or bool(values.str.fullmatch(r"-?\d+\.(\d\d?|\d{4,})").any())
+    if not has_points and (commas or table.decimal_comma):
+        commas |= doubtful
+    elif has_points and not commas:
+        points |= doubtful
+    elif doubtful:
+        shown = values[values.isin(doubtful)]
+        notices.append(
+            f"{table.name}: in column {column}, the comma of “{shown.iloc[0]}” on line {shown.index[0]} could mark "
+            f"decimals or thousands, so {len(shown):,} such value(s) were kept as text. Write them without a comma."
+        )
+    plain = {value: re.sub(rf"(?<=\d)(?:,|{_SPACES})", "", value) for value in points}
+    plain |= {value: re.sub(rf"(?<=\d)(?:\.|{_SPACES})", "", value).replace(",", ".") for value in commas}
+    return values.map({value: number.replace("−", "-") for value, number in plain.items()}).astype("str").fillna(values)

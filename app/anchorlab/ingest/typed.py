@@ -1,0 +1,126 @@
+"""Tables whose cells have types: workbooks, Parquet files and the results of SQL queries."""
+
+import io
+import re
+import zipfile
+from pathlib import Path
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+import sqlalchemy as sa
+from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
+from anchorlab.core.errors import UserError
+from anchorlab.ingest import limits
+from anchorlab.ingest.files import File
+from anchorlab.ingest.tables import Table, as_text, find_header, frame, tidy
+
+PREVIEW_ROWS = 2_000
+QUERY_NAME = "the query"
+
+
+def read_workbook(file: File, notices: list[str]) -> list[Table]:
+    """One table for each visible sheet that holds anything."""
+    content = io.BytesIO(file.read())
+    if file.workbook:
+        _check_extent(file.name, content)
+    try:
+        workbook = CalamineWorkbook.from_filelike(io.BytesIO(content.getvalue()))
+        tables = []
+        for sheet in workbook.sheets_metadata:
+            name = f"{file.name} [{sheet.name}]"
+            if sheet.visible != SheetVisibleEnum.Visible:
+                notices.append(f"Left out {name}: the sheet is hidden.")
+            elif sheet.typ == SheetTypeEnum.WorkSheet:
+                cells = workbook.get_sheet_by_name(sheet.name).to_python(skip_empty_area=False)
+                if rows := [[as_text(cell) for cell in row] for row in cells]:
+                    top = find_header(rows)
+                    body = frame(enumerate(rows[top + 1 :], top + 2), len(rows[top]))
+                    tables.append(Table(name, tidy(name, rows[top], body)))
+    except CalamineError as error:
+        raise UserError(
+            f"{file.name} cannot be read as a workbook: {error}. Save it again as .xlsx, without a password."
+        ) from error
+    return tables
+
+
+def _check_extent(name: str, content: io.BytesIO) -> None:
+    """Calamine allocates the whole rectangle that a sheet spans, and aborts the process if it cannot."""
+    with zipfile.ZipFile(content) as archive:
+        for part in archive.namelist():
+            if part.startswith("xl/worksheets/") and part.endswith(".xml"):
+                try:
+                    sheet = archive.read(part)
+                except zipfile.BadZipFile as error:
+                    raise UserError(f"The workbook {name} is damaged: {error}. Save it again.") from error
+                height = width = 0
+                for cell in re.finditer(rb'c r="([A-Z]{1,3})(\d{1,9})"[^>/]*>', sheet):
+                    height = max(height, int(cell[2]))
+                    width = max(width, sum((letter - 64) * 26**at for at, letter in enumerate(cell[1][::-1])))
+                if height * width > limits.MAX_SHEET_CELLS:
+                    raise limits.LimitError(
+                        f"A sheet of {name} spans {height:,} rows and {width:,} columns; the limit is "
+                        f"{limits.MAX_SHEET_CELLS:,} cells. Delete any stray cell far from the table, or save as CSV."
+                    )
+
+
+def read_parquet(file: File, whole: bool) -> Table:
+    try:
+        parquet = pq.ParquetFile(pa.BufferReader(file.read()))
+        groups = map(parquet.metadata.row_group, range(parquet.num_row_groups))
+        file.allowance.check(sum(group.total_byte_size for group in groups))
+        batches = []
+        size = 0
+        for batch in parquet.iter_batches(PREVIEW_ROWS):
+            batches.append(batch)
+            size += batch.nbytes
+            if size > limits.MAX_UNPACKED_BYTES:
+                file.allowance.check(size)
+            if not whole:
+                break
+        table = pa.Table.from_batches(batches, parquet.schema_arrow)
+        while any(pa.types.is_struct(kind) for kind in table.schema.types):
+            table = table.flatten()
+        cells = pd.DataFrame(dict(enumerate(map(_column_text, table.columns))))
+    except (pa.ArrowException, OSError) as error:
+        raise UserError(f"{file.name} cannot be read as Parquet: {error}. Export it again.") from error
+    return Table(file.name, tidy(file.name, table.column_names, cells.set_axis(cells.index + 1)))
+
+
+def _column_text(column: pa.ChunkedArray) -> "pd.Series[str]":
+    kind = column.type
+    if pa.types.is_float32(kind):  # widened to a double, 0.1 would read 0.100000001490116
+        column = column.cast(pa.string()).cast(pa.float64())
+    if pa.types.is_floating(kind) or pa.types.is_nested(kind) or pa.types.is_binary(kind) or pa.types.is_decimal(kind):
+        return pd.Series([as_text(value) for value in column.to_pylist()], dtype="str")
+    text: pd.Series[str] = column.cast(pa.large_string()).to_pandas().astype("str")
+    return text.str.replace(r"\r\n?", "\n", regex=True).str.replace("\0", " ")
+
+
+def run_query(url: str, query: str) -> Table:
+    """Nothing is committed, and SQLite and Postgres are opened read-only."""
+    try:
+        address = sa.make_url(url)
+    except (sa.exc.ArgumentError, ValueError):
+        raise UserError("The database URL is not valid. Write it as postgresql://user:password@host/name.") from None
+    if address.get_backend_name() == "sqlite" and not Path(address.database or "").is_file():
+        raise UserError(f"There is no SQLite database at {address.database}. Check the path.")
+    if "@" in (address.host or ""):  # the rest of the password, which the driver would print as the host
+        raise UserError("The password in the database URL holds an @. Write it as %40.")
+    try:
+        with sa.create_engine(address, poolclass=sa.NullPool).connect() as connection:
+            if connection.dialect.name == "sqlite":
+                connection.exec_driver_sql("PRAGMA query_only = ON")
+            connection.execution_options(postgresql_readonly=True, stream_results=True, no_parameters=True)
+            result = connection.exec_driver_sql(query)
+            header = list(result.keys())
+            cells = frame(enumerate(([as_text(cell) for cell in row] for row in result), 1), len(header))
+    except ImportError as error:
+        raise UserError(f"The driver for this database is not installed. Install {error.name}.") from None
+    except sa.exc.SQLAlchemyError as error:
+        cause = str(getattr(error, "orig", None) or error).strip()
+        for secret in (address.password, *(part for values in address.normalized_query.values() for part in values)):
+            cause = cause.replace(secret, "***") if secret else cause
+        raise UserError(f"The query failed: {cause}. Check the URL, and that the query is one SELECT.") from None
+    return Table(QUERY_NAME, tidy(QUERY_NAME, header, cells))
