@@ -45,7 +45,9 @@ def find_copies(stream: TokenStream, note_row: Ints) -> Copies:
     for step in steps(stream, np.flatnonzero(np.diff(note_row, prepend=-1))):
         rows = note_row[step.notes]
         words_before = starts_of(stream.is_word[step.tokens].view(np.uint8))
-        sentences = _repeats(step, rows, words_before, stream.ends_sentence[step.tokens], np.zeros_like(step.line_start))
+        sentences = _repeats(
+            step, rows, words_before, stream.ends_sentence[step.tokens], np.zeros_like(step.line_start)
+        )
         parts = _repeats(step, rows, words_before, ends_part[step.tokens], step.line_start)
         copied = np.zeros(len(step.tokens), np.bool_)
         copied[spread(sentences[0], sentences[1])[0]] = True

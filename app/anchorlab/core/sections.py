@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib.resources import files
 from itertools import count
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,8 +16,12 @@ from anchorlab.core.steps import Step, among, last_of, next_of, steps
 from anchorlab.core.stream import END, TokenStream
 
 MAX_HEADING_WORDS = 7
-MAX_UNFAMILIAR_WORDS = 4  # longer labels that end a line are prose: "The following procedures were conducted:"
+SHORT_HEADING_WORDS = 4  # a longer label is often prose: "The following procedures were conducted:"
 MAX_VALUE_TOKENS = 3  # a label followed by no more than this is a field: "confusion: none noted."
+
+_BARE, _NUMBERED, _MARKDOWN = range(3)
+_ITEM_NUMBERS = frozenset(map(str, range(1, 100)))
+_NUMBER_ENDS = frozenset(".)")
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +46,7 @@ class Sections:
 def section_name(written: str) -> str:
     """The name under which a heading is filed: "1. Communication/senses:" gives "communication senses"."""
     tokens = text.tokenize(written)
-    if len(tokens) > 2 and _is_item_number(tokens[0]) and tokens[1] in ".)":
+    if len(tokens) > 2 and tokens[0] in _ITEM_NUMBERS and tokens[1] in _NUMBER_ENDS:
         tokens = tokens[2:]
     return " ".join(filter(text.is_word, tokens))
 
@@ -54,7 +59,7 @@ def find_sections(stream: TokenStream, given: Sequence[str]) -> Sections:
     layout = _Layout(stream)
     found = [np.zeros((3, 0), np.int64)]
     for step in steps(stream):
-        start, first, last, stop = layout.headings(step)
+        start, first, last, stop, *_ = layout.headings(step)
         free = note_name[step.notes][run_of(step.note_start, start)] == 0
         labels = zip(first[free].tolist(), last[free].tolist(), strict=True)
         names = [ids[" ".join([stream.vocabulary[token] for token in step.tokens[a:b].tolist()])] for a, b in labels]
@@ -70,8 +75,15 @@ def find_sections(stream: TokenStream, given: Sequence[str]) -> Sections:
     return Sections(list(place), start.copy(), places[name], heading_length.astype(np.uint8))
 
 
-def _is_item_number(token: str) -> bool:
-    return len(token) <= 2 and token.isdecimal()
+class _Labels(NamedTuple):
+    """Runs of words that could be headings."""
+
+    start: Ints  # with any "#" or "1." before the words
+    first: Ints  # the words are first to last, exclusive
+    last: Ints
+    stop: Ints  # with any colon after them
+    line_end: Ints
+    style: Ints
 
 
 class _Layout:
@@ -79,63 +91,64 @@ class _Layout:
 
     def __init__(self, stream: TokenStream) -> None:
         lists = tomllib.loads(files(__package__).joinpath("headings.toml").read_text("utf-8"))
+        self.stream = stream
         self.familiar = among(stream, text.tokenize(" ".join(lists.values())))
-        self.is_word = stream.is_word
-        self.is_number = np.array([token[:1].isdecimal() for token in stream.vocabulary])
-        self.is_item_number = among(stream, map(str, range(1, 100)))
-        self.ends_number = among(stream, ".)")
-        self.ends_sentence = stream.ends_sentence
+        self.is_item_number = among(stream, _ITEM_NUMBERS)
+        self.ends_number = among(stream, _NUMBER_ENDS)
         self.ends_paragraph = among(stream, ["", text.PARAGRAPH])
         self.colon = among(stream, ":")
         self.hash = among(stream, [text.HEADING])
 
-    def headings(self, step: Step) -> tuple[Ints, Ints, Ints, Ints]:
-        """Where each heading starts, where its words start and stop, and where it stops."""
+    def headings(self, step: Step) -> _Labels:
         at = step.tokens_at
-        line_ends = np.flatnonzero(step.line_start | self.ends_paragraph[step.tokens])
-        word_ends = np.flatnonzero(step.line_start | ~self.is_word[step.tokens])
-
-        # A candidate is a run of words that opens a line or a sentence, perhaps after "#" or "1.".
-        start = np.flatnonzero(step.line_start | np.roll(self.ends_sentence[step.tokens], 1))
-        hashed = self.hash[at(start)]
-        first = start + hashed
-        numbered = self.is_item_number[at(first)] & self.ends_number[at(first + 1)] & step.line_start[start]
-        first = first + 2 * numbered
-        last = next_of(word_ends, first + 1)
-        line_end = next_of(line_ends, start + 1)
-        labelled = self.colon[at(last)]
-        stop = last + labelled
-        possible = (
-            self.is_word[at(first)]
-            & ~self.is_number[at(first)]
-            & (last - first <= MAX_HEADING_WORDS)
-            & (stop <= line_end)
-            & (labelled | (stop == line_end) & step.line_start[start])
-            & ~(labelled & self.is_number[at(last - 1)])  # "seen at 10:30"
-        )
-        possible[1:] &= ~(numbered & possible)[:-1] | (start[1:] != first[:-1])  # the words after "1." again
-        start, first, last, stop, line_end, hashed, numbered, labelled = (
-            column[possible] for column in (start, first, last, stop, line_end, hashed, numbered, labelled)
-        )
-
-        alone = stop == line_end
+        labels = self._labels(step)
+        start, first, last, stop, line_end, style = labels
+        note = run_of(step.note_start, start)
+        colon, alone, short = stop > last, stop == line_end, last - first <= SHORT_HEADING_WORDS
         body = stop + (self.ends_paragraph[at(stop)] & (at(stop) != END))
         has_body = at(body) != END
-        opens_paragraph = self.ends_paragraph[at(start - 1)]
-        short = last - first <= MAX_UNFAMILIAR_WORDS
-        familiar = self.familiar[at(first)] | self.familiar[at(last - 1)]
-        # Without a colon, "No family history" is a statement: only the layout of a title makes it a heading.
-        title = alone & short & has_body & opens_paragraph & self.familiar[at(last - 1)]
-        sure = hashed | familiar & (labelled | title | numbered & has_body & self.familiar[at(last - 1)])
+        like_title = short & has_body & self.ends_paragraph[at(start - 1)]
 
-        is_field = ~alone & ((line_end - stop <= MAX_VALUE_TOKENS) | self.is_number[at(stop)])
-        plain = labelled & ~numbered & short & has_body & opens_paragraph & ~is_field
-        next_is_item = self.is_item_number[at(body)] & self.ends_number[at(body + 1)]
-        item = numbered & has_body & ~(alone & (next_is_item | np.isin(body, start[sure | plain])))
-        # Items under a heading are that section's list: "PAST HISTORY: 1. Asthma: since childhood".
-        note = run_of(step.note_start, start)
-        item &= last_of(start[sure & ~numbered], start) < step.note_start[note]
+        ends_familiar = self.familiar[at(last - 1)]
+        familiar = (ends_familiar | self.familiar[at(first)]) & (short | step.line_start[start])
+        # Without a colon, "No family history" could be a statement, so it must also be laid out as a heading.
+        laid_out = ends_familiar & has_body & (like_title | (style == _NUMBERED))
+        sure = familiar & (colon | laid_out | (style == _MARKDOWN))
+
+        is_field = ~alone & ((line_end - stop <= MAX_VALUE_TOKENS) | self.stream.is_number[at(stop)])
+        plain = (style == _BARE) & colon & like_title & ~is_field
         # One unfamiliar label in a note is more often prose than structure: "Mother reports: ...".
-        structured = np.bincount(note[sure | plain | item], minlength=len(step.note_start))[note] > 1
-        heading = sure | item | plain & structured
-        return start[heading], first[heading], last[heading], stop[heading]
+        plain &= np.bincount(note[sure | plain], minlength=len(step.note_start))[note] > 1
+
+        # Under a heading of another style, "1. Asthma" and "# Delirium" are entries in that section's list.
+        above = last_of(np.flatnonzero(sure), np.arange(len(start)))
+        headed = (above >= 0) & (note[above] == note)
+        ends_at_once = alone & (~has_body | self._is_numbered(step, body) | np.isin(body, start[sure | plain]))
+        item = (style == _MARKDOWN) | (style == _NUMBERED) & (~ends_at_once | colon & headed)
+        item &= ~headed | (style[above] == style)
+        return _Labels(*(column[sure | plain | item] for column in labels))
+
+    def _labels(self, step: Step) -> _Labels:
+        """The short runs of words that open a line or a sentence, and end at a colon or fill their line."""
+        at, stream = step.tokens_at, self.stream
+        start = np.flatnonzero(step.line_start | np.roll(stream.ends_sentence[step.tokens], 1))
+        hashed = self.hash[at(start)]
+        numbered = self._is_numbered(step, start + hashed) & step.line_start[start]
+        first = start + hashed + 2 * numbered
+        last = next_of(np.flatnonzero(step.line_start | ~stream.is_word[step.tokens]), first + 1)
+        line_end = next_of(np.flatnonzero(step.line_start | self.ends_paragraph[step.tokens]), start + 1)
+        colon = self.colon[at(last)]
+        stop = last + colon
+        possible = (
+            stream.is_word[at(first)]
+            & ~stream.is_number[at(first)]
+            & (last - first <= MAX_HEADING_WORDS)
+            & np.where(colon, stop <= line_end, (stop == line_end) & step.line_start[start])
+            & ~(colon & stream.is_number[at(last - 1)])  # "seen at 10:30"
+        )
+        possible[1:] &= ~(numbered & possible)[:-1] | (start[1:] != first[:-1])  # the words after "1." again
+        style = np.select([hashed, numbered], [_MARKDOWN, _NUMBERED], _BARE)
+        return _Labels(*(column[possible] for column in (start, first, last, stop, line_end, style)))
+
+    def _is_numbered(self, step: Step, positions: Ints) -> Bools:
+        return self.is_item_number[step.tokens_at(positions)] & self.ends_number[step.tokens_at(positions + 1)]

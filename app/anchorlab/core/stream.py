@@ -1,10 +1,11 @@
 """The token stream: every note of a cohort as one array of numbers."""
 
+from array import array
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain, count, islice
+from itertools import count, islice
 
 import numpy as np
 
@@ -13,6 +14,9 @@ from anchorlab.core.arrays import Bools, Ints, place_of, starts_of
 
 END = 0  # the token after each note: "", which sorts first
 _NOTES_PER_STEP = 5_000
+# Remembering chunks makes tokenizing about three times faster. These bounds keep that memory under about 200 MB.
+_MAX_CHUNKS = 500_000
+_MAX_CHUNK_LENGTH = 40
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +38,11 @@ class TokenStream:
         return np.array([text.is_word(token) for token in self.vocabulary])
 
     @cached_property
+    def is_number(self) -> Bools:
+        """[vocabulary] begins with a digit."""
+        return np.array([token[:1].isdecimal() for token in self.vocabulary])
+
+    @cached_property
     def ends_sentence(self) -> Bools:
         """[vocabulary] closes a sentence, a paragraph or a note."""
         ends = np.array([token in text.SENTENCE_ENDS for token in self.vocabulary])
@@ -41,20 +50,36 @@ class TokenStream:
         return ends
 
 
+class _PackedChunks(dict[str, bytes]):
+    """A chunk's pieces as packed 32-bit ids, numbered as they are first met."""
+
+    def __init__(self) -> None:
+        self.piece_ids: defaultdict[str, int] = defaultdict(count(1).__next__, {"": END})
+
+    def __missing__(self, chunk: str) -> bytes:
+        packed = array("i", map(self.piece_ids.__getitem__, text.pieces(chunk))).tobytes()
+        if len(self) >= _MAX_CHUNKS:
+            self.clear()
+        if len(chunk) <= _MAX_CHUNK_LENGTH:
+            self[chunk] = packed
+        return packed
+
+
 def build_stream(notes: Iterable[str], advance: Callable[[int], None] = lambda notes: None) -> TokenStream:
     """Tokenize the notes, calling `advance` with the number done since its last call."""
-    piece_ids: defaultdict[str, int] = defaultdict(count(1).__next__, {"": END})
-    steps = [np.zeros(0, np.int32)]
+    known = _PackedChunks()
+    end = array("i", [END]).tobytes()
+    packed = bytearray()
     remaining = iter(notes)
     while step := list(islice(remaining, _NOTES_PER_STEP)):
-        written = chain.from_iterable([*text.pieces(note), ""] for note in step)
-        steps.append(np.fromiter(map(piece_ids.__getitem__, written), np.int32))
+        packed += end.join([b"".join(map(known.__getitem__, text.chunks(note))) for note in step]) + end
         advance(len(step))
 
-    token_of_piece = [text.token_of(piece) for piece in piece_ids]
+    token_of_piece = [text.token_of(piece) for piece in known.piece_ids]
     vocabulary = sorted(set(token_of_piece) - {text.LINE_BREAK})
     ids = {token: place for place, token in enumerate(vocabulary)} | {text.LINE_BREAK: -1}
-    tokens = np.array([ids[token] for token in token_of_piece], np.int32)[np.concatenate(steps)]
+    tokens = np.array([ids[token] for token in token_of_piece], np.int32)[np.frombuffer(packed, np.int32)]
+    del known, packed
 
     breaks_line = (tokens <= END) | (tokens == ids.get(text.PARAGRAPH, END))
     line_start = np.roll(breaks_line, 1)[tokens >= 0]

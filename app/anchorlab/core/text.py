@@ -1,5 +1,6 @@
 """The one tokenizer, shared by the index, matching and highlighting."""
 
+import re
 import unicodedata
 from collections.abc import Iterator
 
@@ -17,25 +18,33 @@ _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}
 _INVISIBLE = "\u00ad\u200c\u200d\u2060\ufeff"
 _LETTER = rf"[[\p{{L}}\p{{N}}]--[{_UNSPACED}]]"
 _NEWLINE = r"(?:\r\n?+|[\n\v\f\x85\u2028\u2029])"
-_BULLETS = "*•–-"
+_BULLETS = "*•–-"  # the hyphen is last, as this goes into character classes
 _LINE_SO_FAR = rf"(?:\A|{_NEWLINE})[ \t]*"
 _TOKEN = regex.compile(
     rf"""
       \d+(?:[.,]\d+)+                                 # 38.5 does not end a sentence
     | {_LETTER}[{_LETTER}\p{{M}}{_INVISIBLE}]*
-    | [.,;:!?()\[\]+☐☑☒。।؟．，；：！？（）［］＋]
+    | [.,;:!?()\[\]+☐☑☒\u037e。।؟．，；：！？（）［］＋]
     | {_NEWLINE}(?:[^\S\r\n]*+{_NEWLINE})*            # one break is a line, more are a paragraph
     | [{_UNSPACED}]\p{{M}}*
-    | (?:\#+|[{_BULLETS}])(?=[ \t])(?<={_LINE_SO_FAR}(?:\#+|.))
+    | (?:\#+|[{_BULLETS}])(?=[ \t])(?<={_LINE_SO_FAR}(?:\#+|.))   # only where it opens a line
     """,
     regex.VERBOSE | regex.VERSION1,
 )
+# Spaces with no line break, bullet or "#" beside them: no token depends on what is across such a gap.
+_PLAIN = rf"[^\s#{_BULLETS}]"
+_GAP = re.compile(rf" (?<={_PLAIN} ) *(?={_PLAIN})")
 _DROP_INVISIBLE = str.maketrans("", "", _INVISIBLE)
 
 
 def fold(text: str) -> str:
     """The form in which case and Unicode form no longer matter."""
     return unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", text.translate(_DROP_INVISIBLE)).casefold())
+
+
+def chunks(text: str) -> list[str]:
+    """The text cut at plain spaces. Its pieces are those of its chunks, which recur and so can be remembered."""
+    return _GAP.split(text)
 
 
 def pieces(text: str) -> list[str]:

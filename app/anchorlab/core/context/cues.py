@@ -39,6 +39,9 @@ class Reach(IntFlag):
     UNTIL = auto()  # ends this mark's scopes
 
 
+FORWARD = Reach.NEXT_WORD | Reach.NEXT_WORDS | Reach.NEXT_PHRASE | Reach.NEXT_LIST
+
+
 class Grammar(IntFlag):
     """The part that a phrase plays in bounding scopes. The names are the fields of the `grammar` table."""
 
@@ -56,6 +59,7 @@ class CueList:
 
     language: str
     common: frozenset[str]  # frequent words, by which its notes are recognised
+    participle_endings: tuple[str, ...]  # "denies pain, confused" is no list, which the "-ed" shows
     phrases: dict[Phrase, dict[Mark | None, int]]  # a Reach for each mark, and the Grammar under None
 
 
@@ -67,8 +71,9 @@ class Cues:
 
 
 _TABLES: dict[str, Mark | None] = {name.lower(): mark for name, mark in Mark.__members__.items()} | {"grammar": None}
-_SETTINGS = {"language": str, "accents_optional": bool, "common": list, "words": dict}
+_SETTINGS = {"language": str, "accents_optional": bool, "common": list, "participle_endings": list, "words": dict}
 _LISTS = files(__package__).joinpath("lists")
+_ALIASES = {"nb": "no", "nn": "no"}  # one list serves both written standards
 _BRACES = re.compile(r"\{([^{}]*)\}")
 
 
@@ -86,7 +91,7 @@ def load_cues(languages: Sequence[str], site_lists: Mapping[str, str]) -> Cues:
     """The cues of these languages. `site_lists` maps a file's name to its text."""
     site = [_ListFile(*entry) for entry in sorted(site_lists.items())]
     lists = []
-    for language in dict.fromkeys(text.fold(language).strip() for language in languages):
+    for language in dict.fromkeys(map(_code, languages)):
         sources = [file for file in site if file.language == language]
         if language in builtin_languages():
             sources.insert(0, _ListFile(f"{language}.toml", _LISTS.joinpath(f"{language}.toml").read_text("utf-8")))
@@ -95,12 +100,28 @@ def load_cues(languages: Sequence[str], site_lists: Mapping[str, str]) -> Cues:
                 f'There is no cue list for the language "{language}". '
                 f"Choose from {', '.join(known_languages(site_lists))}, or add a list for it."
             )
-        phrases: defaultdict[Phrase, dict[Mark | None, int]] = defaultdict(dict)
-        for source in sources:
-            for phrase, mark, role in source.entries:
-                phrases[phrase][mark] = phrases[phrase].get(mark, 0) | role
-        lists.append(CueList(language, frozenset(word for file in sources for word in file.common), dict(phrases)))
+        lists.append(_joined(language, sources))
     return Cues(lists)
+
+
+def _code(language: str) -> str:
+    code = text.fold(language).strip()
+    return _ALIASES.get(code, code)
+
+
+def _joined(language: str, sources: Sequence["_ListFile"]) -> CueList:
+    phrases: defaultdict[Phrase, dict[Mark | None, int]] = defaultdict(dict)
+    for source in sources:
+        for phrase, mark, role in source.entries:
+            phrases[phrase][mark] = phrases[phrase].get(mark, 0) | role
+    # "No change in" marks nothing, but its "no" still begins a statement of its own.
+    for phrase, roles in phrases.items():
+        for mark, first_role in phrases.get(phrase[:1], {}).items():
+            if mark and first_role & FORWARD.value and roles.get(mark, 0) & Reach.EXCEPT.value:
+                roles[mark] |= Reach.UNTIL.value
+    common = frozenset(word for source in sources for word in source.common)
+    endings = tuple(ending for source in sources for ending in source.participle_endings)
+    return CueList(language, common, endings, dict(phrases))
 
 
 class _ListFile:
@@ -117,13 +138,14 @@ class _ListFile:
             if not isinstance(value, kind := _SETTINGS.get(field, dict)):
                 kinds = {str: "text in quotes", bool: "true or false", list: "a list", dict: f"a table, [{field}]"}
                 raise self._error(f'"{field}" must be {kinds[kind]}')
-        self.language = text.fold(fields.get("language", "")).strip()
+        self.language = _code(fields.get("language", ""))
         if not self.language:
             raise self._error('it must name its language, as in language = "en"')
         self.accents_optional = fields.get("accents_optional", False)
         self.words = {name: self._texts(words, f"words.{name}") for name, words in fields.get("words", {}).items()}
         self.room = MAX_PHRASES
-        self.common = text.tokenize(" ".join(self._texts(fields.get("common", []), "common")))
+        self.common = self._tokens(fields, "common")
+        self.participle_endings = self._tokens(fields, "participle_endings")
         self.entries: list[tuple[Phrase, Mark | None, int]] = []
         for table, mark in _TABLES.items():
             members = (Grammar if mark is None else Reach).__members__
@@ -144,6 +166,9 @@ class _ListFile:
         if not isinstance(value, list) or not all(isinstance(entry, str) for entry in value):
             raise self._error(f'"{field}" must be a list of phrases in quotes, such as ["no sign of"]')
         return value
+
+    def _tokens(self, fields: Mapping[str, Any], field: str) -> list[str]:
+        return text.tokenize(" ".join(self._texts(fields.get(field, []), field)))
 
     def _phrases(self, patterns: object, field: str) -> Iterator[Phrase]:
         for pattern in self._texts(patterns, field):

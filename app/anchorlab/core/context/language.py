@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from anchorlab.core import text
-from anchorlab.core.arrays import Ints
+from anchorlab.core.arrays import Bools, Ints
 from anchorlab.core.context.cues import Cues, known_languages, load_cues
 from anchorlab.core.steps import Step, among, steps
 from anchorlab.core.stream import TokenStream
@@ -62,5 +62,5 @@ def language_advice(stream: TokenStream, languages: Sequence[str], site_lists: M
     return None
 
 
-def _per_note(step: Step, weights: np.ndarray) -> Ints:
+def _per_note(step: Step, weights: Ints | Bools) -> Ints:
     return np.asarray(np.add.reduceat(weights[step.tokens], step.note_start[:-1], dtype=np.int64))

@@ -3,7 +3,7 @@
 import numpy as np
 
 from anchorlab.core import text
-from anchorlab.core.arrays import Bools, run_of
+from anchorlab.core.arrays import Bools, Ints, run_of
 from anchorlab.core.context.cues import Cues, Grammar, Reach
 from anchorlab.core.marks import Mark
 from anchorlab.core.steps import Step, among
@@ -39,7 +39,7 @@ class Lines:
             ]
         )
 
-    def new_lines(self, step: Step, languages: np.ndarray) -> Bools:
+    def new_lines(self, step: Step, languages: Ints) -> Bools:
         """[position] starts a line that does not continue the one before."""
         at = step.tokens_at
         start = np.flatnonzero(step.line_start)

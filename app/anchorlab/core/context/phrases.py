@@ -7,7 +7,7 @@ import numpy as np
 from anchorlab.core.arrays import Bools, Ints
 from anchorlab.core.context.cues import Cues, Grammar, Reach
 from anchorlab.core.marks import Mark
-from anchorlab.core.steps import Step
+from anchorlab.core.steps import Step, spread
 from anchorlab.core.stream import TokenStream
 
 
@@ -76,4 +76,15 @@ class PhraseFinder:
         stop[~self.is_phrase[longest]] = 0
         kept = np.diff(np.maximum.accumulate(stop), prepend=0) > 0
         longest = longest[kept]
-        return Found(start[kept], stop[kept], {mark: roles[longest] for mark, roles in self.roles.items()})
+        found = Found(start[kept], stop[kept], {mark: roles[longest] for mark, roles in self.roles.items()})
+        for mark in Mark:
+            _cancel_excepted(found, mark)
+        return found
+
+
+def _cancel_excepted(found: Found, mark: Mark) -> None:
+    """A cue that shares a word with an exception is no cue: "a two-day history of", "was not responding"."""
+    excepted = found.reaching(mark, Reach.EXCEPT)
+    first = np.searchsorted(found.stop, found.start[excepted], side="right")
+    last = np.searchsorted(found.start, found.stop[excepted])
+    found.roles[mark][spread(first, last)[0]] &= Reach.UNTIL.value

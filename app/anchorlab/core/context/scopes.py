@@ -5,12 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from anchorlab.core import text
-from anchorlab.core.arrays import Bools, Ints
-from anchorlab.core.context.cues import Grammar, Reach
+from anchorlab.core.arrays import Bools, Ints, run_of
+from anchorlab.core.context.cues import FORWARD, Cues, Grammar, Reach
 from anchorlab.core.context.phrases import Found
 from anchorlab.core.marks import Mark
-from anchorlab.core.steps import Step, among, last_of, next_of
+from anchorlab.core.steps import Step, among, last_of, next_of, spread
 from anchorlab.core.stream import TokenStream
 
 # In tokens.
@@ -20,7 +19,12 @@ LIST_ITEM = 4  # anything longer between two commas is more likely a clause
 LIST = 40
 LABEL = 5
 
-_FORWARD = Reach.NEXT_WORD | Reach.NEXT_WORDS | Reach.NEXT_PHRASE | Reach.NEXT_LIST
+_BOUNDED_BY = {
+    Mark.NEGATED: Grammar.STOPS | Grammar.SUBJECTS | Grammar.VERBS,
+    Mark.HISTORICAL: Grammar.STOPS | Grammar.SUBJECTS | Grammar.VERBS,
+    Mark.SOMEONE_ELSE: Grammar.STOPS | Grammar.SUBJECTS,  # "mother had a stroke and was confused"
+    Mark.HYPOTHETICAL: Grammar.STOPS,  # "if the patient becomes confused"
+}
 
 
 class Scopes(NamedTuple):
@@ -32,80 +36,82 @@ class Scopes(NamedTuple):
     cue_stop: Ints
 
 
-class Punctuation:
-    """[vocabulary] the tokens that bound scopes in any language."""
+class WordKinds:
+    """[vocabulary] the tokens that bound scopes without being in a cue list."""
 
-    def __init__(self, stream: TokenStream) -> None:
-        self.ends_sentence = stream.ends_sentence
-        self.is_word = stream.is_word
+    def __init__(self, stream: TokenStream, cues: Cues) -> None:
+        self.ends_sentence, self.is_word, self.is_number = stream.ends_sentence, stream.is_word, stream.is_number
         self.comma = among(stream, ",")
         self.colon = among(stream, ":")
         self.asks = among(stream, ":?")
         self.closes_box = among(stream, "]☐☑☒")
-        self.bullet = among(stream, [text.BULLET])
         self.stops = ~self.is_word & ~self.comma
+        self.participle = np.array(  # [language, vocabulary]
+            [[token.endswith(each.participle_endings) for token in stream.vocabulary] for each in cues.lists]
+        )
 
 
 class Clauses:
     """The bounds in one step. Each is a sorted array of gaps, where gap p lies just before position p."""
 
-    def __init__(self, step: Step, found: Found, new_line: Bools, punctuation: Punctuation) -> None:
-        self.step, self.found, self.new_line, self.punctuation = step, found, new_line, punctuation
-        self.commas = np.flatnonzero(punctuation.comma[step.tokens])
+    def __init__(self, step: Step, languages: Ints, found: Found, new_line: Bools, kinds: WordKinds) -> None:
+        self.step, self.found, self.new_line, self.kinds = step, found, new_line, kinds
+        commas = np.flatnonzero(kinds.comma[step.tokens])
         self.ands = found.start[found.playing(Grammar.AND)]
         self.ors = found.start[found.playing(Grammar.OR)]
-        self.joints = _merged(self.commas, self.ands)
+        self.joints = _merged(commas, self.ands)
+        self.dividers = _merged(self.joints, self.ors)
+        language = languages[run_of(step.note_start, self.joints)]
+        self.before_participle = self.joints[kinds.participle[language, step.tokens[self.joints + 1]]]
         self.verbs = found.start[found.playing(Grammar.VERBS)]
-        stops = np.flatnonzero(punctuation.stops[step.tokens])
+        self.links = found.playing(Grammar.LINKS)
+        stops = np.flatnonzero(kinds.stops[step.tokens])
         lines = np.flatnonzero(new_line)
         self.ends = _merged(stops, lines)  # what a scope cannot pass, going forward
-        self.begins = _merged(stops + 1, lines, self.commas + 1)  # and going back
+        self.begins = _merged(stops + 1, lines, commas + 1)  # and going back
 
     def scopes(self, mark: Mark) -> Iterator[Scopes]:
         """The spans that this mark's cues govern."""
         found = self.found
-        bounds = (found.roles[mark] != 0) | found.playing(Grammar.STOPS | Grammar.SUBJECTS | Grammar.VERBS)
-        if mark is not Mark.NEGATED:
-            # "If the patient becomes confused" and "mother had a stroke and was confused" run on past a clause.
-            clause = Grammar.STOPS if mark is Mark.HYPOTHETICAL else Grammar.STOPS | Grammar.SUBJECTS
-            bounds = bounds if mark is Mark.HISTORICAL else (found.roles[mark] != 0) | found.playing(clause)
+        bounds = (found.roles[mark] != 0) | found.playing(_BOUNDED_BY[mark])
         answers = self._answers(mark)
-        yield self._forward(mark, bounds, found.reaching(mark, _FORWARD) & ~answers)
+        yield self._forward(mark, found.start[bounds], found.reaching(mark, FORWARD) & ~answers)
         yield self._backward(mark, bounds)
         yield self._labels(answers)
         yield self._boxes(found.reaching(mark, Reach.BOX))
 
-    def _forward(self, mark: Mark, bounds: Bools, chosen: Bools) -> Scopes:
+    def _forward(self, mark: Mark, bounds: Ints, chosen: Bools) -> Scopes:
         found, at = self.found, self.step.tokens_at
         cue_start, cue_stop, reach = found.start[chosen], found.stop[chosen], found.roles[mark][chosen]
-        start = cue_stop + self.punctuation.colon[at(cue_stop)]  # "denies: fever"
-        limit = np.minimum(next_of(self.ends, start), next_of(found.start[bounds], start))
-        limit = np.minimum(limit, start + LIST)
+        start = cue_stop + self.kinds.colon[at(cue_stop)]  # "denies: fever"
+        limit = np.minimum.reduce([next_of(self.ends, start), next_of(bounds, start), start + LIST])
         # The word before a colon is a label with an answer of its own: "no pain confusion: yes".
-        limit -= self.punctuation.colon[at(limit)] & (limit > start + 1)
+        limit -= self.kinds.colon[at(limit)] & (limit > start + 1)
+        first_stop = np.minimum(limit, next_of(self.joints, start))
+        near = np.where(reach & Reach.NEXT_WORDS.value, FEW_WORDS, 1)
+        near_stop = np.minimum.reduce([first_stop, start + near, next_of(found.start[self.links], start + 1)])
 
-        dividers = _merged(self.joints, self.ors)
-        item_end = np.minimum(next_of(dividers, dividers + 1), next_of(self.ends, dividers))
-        item_end = np.minimum(item_end, next_of(found.start[bounds], dividers))
-        long_items = dividers[(item_end - dividers - 1 > LIST_ITEM) & np.isin(dividers, self.joints)]
-        first_joint = next_of(self.joints, start)
-        list_limit = np.minimum(limit, next_of(long_items, start))
-        runs_on = np.minimum(next_of(dividers, start), limit) - start > PHRASE
+        # A list ends before an item so long that it is more likely a clause.
+        after = self.joints[spread(np.searchsorted(self.joints, start), np.searchsorted(self.joints, limit))[0]]
+        item_stop = np.minimum.reduce([next_of(places, after + 1) for places in (self.dividers, self.ends, bounds)])
+        limit = np.minimum(limit, next_of(np.sort(after[item_stop - after - 1 > LIST_ITEM]), start))
 
         # "No fever, rash or cough" is one list. Without the "or", the commas may as well divide statements.
-        closer = next_of(self.ors, np.minimum(first_joint, limit))
-        closed = closer < np.minimum(list_limit, next_of(self.ands, start))
-        phrase_stop = np.minimum(limit, np.where(closed, next_of(self.joints, closer), first_joint))
+        closer, first_and = next_of(self.ors, first_stop), next_of(self.ands, start)
+        closed = (closer <= limit) & (closer < first_and)
+        open_limit = np.minimum(limit, next_of(self.before_participle, start))
+        if mark is not Mark.NEGATED:  # "risk of falls and delirium", whereas "no fever and rash" is in doubt
+            closer, closed = np.where(closed, closer, first_and), closed | (first_and < open_limit)
+        phrase_stop = np.where(closed, np.minimum(limit, next_of(self.joints, closer + 1)), first_stop)
         # In "denies fever, seizure occurred", the last item is the subject of the next clause.
-        list_stop = np.where(np.isin(list_limit, self.verbs), last_of(self.joints, list_limit), list_limit)
-        stop = np.where(reach & Reach.NEXT_LIST.value, np.maximum(list_stop, phrase_stop), phrase_stop)
-        stop = np.minimum(stop, np.maximum(last_of(dividers, stop) + 1, start) + PHRASE)
-        stop = np.where(runs_on, start + PHRASE, stop)
-
-        near = np.where(reach & Reach.NEXT_WORDS.value, FEW_WORDS, 1)
-        near_stop = np.minimum.reduce(
-            [limit, first_joint, start + near, next_of(found.start[found.playing(Grammar.LINKS)], start + 1)]
+        list_stop = np.where(
+            next_of(self.verbs, open_limit) == open_limit, last_of(self.joints, open_limit), open_limit
         )
+        stop = np.where(reach & Reach.NEXT_LIST.value, np.maximum(list_stop, phrase_stop), phrase_stop)
+        stop = np.minimum(stop, np.maximum(last_of(self.dividers, stop) + 1, start) + PHRASE)
+        stop = np.where(next_of(self.dividers, start) > start + PHRASE, np.minimum(stop, start + PHRASE), stop)
+        stop -= self.kinds.comma[at(stop - 1)]
+
         far = reach & (Reach.NEXT_PHRASE | Reach.NEXT_LIST).value
         return Scopes(start, np.where(far, stop, near_stop), cue_start, cue_stop)
 
@@ -116,7 +122,7 @@ class Clauses:
         whole = reach & Reach.PREVIOUS_PHRASE.value
         words = np.where(whole, LABEL, np.where(reach & Reach.PREVIOUS_WORDS.value, 2, 1))
         clause = found.stop[bounds | found.playing(Grammar.AND | Grammar.VERBS | Grammar.SUBJECTS)]
-        link = np.where(whole, 0, last_of(found.stop[found.playing(Grammar.LINKS)], cue_start + 1))
+        link = np.where(whole, 0, last_of(found.stop[self.links], cue_start + 1))
         start = np.maximum.reduce(
             [last_of(self.begins, cue_start + 1), last_of(clause, cue_start + 1), link, cue_start - words]
         )
@@ -124,24 +130,27 @@ class Clauses:
 
     def _answers(self, mark: Mark) -> Bools:
         """[phrase] is the whole answer to a label: "confusion: none", but not "lungs: no wheeze"."""
-        found, at, punctuation = self.found, self.step.tokens_at, self.punctuation
+        found, at, kinds = self.found, self.step.tokens_at, self.kinds
         answers = found.reaching(mark, Reach.ANSWER)
         start, stop = found.start[answers], found.stop[answers]
-        asked = punctuation.asks[at(start - 1)]
-        closed = ~punctuation.is_word[at(stop)] & ~punctuation.colon[at(stop)] | self.new_line[stop]
+        asked = kinds.asks[at(start - 1)]
+        closed = ~kinds.is_word[at(stop)] & ~kinds.colon[at(stop)] | self.new_line[stop]
         # A dash is no token, so "confusion - none" shows only as a short line that ends in its answer.
-        whole_line = (start - last_of(self.begins, start + 1) <= 2) & (
-            punctuation.ends_sentence[at(stop)] & ~punctuation.is_word[at(stop + 1)] | self.new_line[stop]
-        )
-        answers[answers] = asked & (closed | punctuation.colon[at(stop + 1)]) | whole_line
+        counts = kinds.is_number[at(stop + 1)] & ~self.new_line.take(stop + 1, mode="clip")  # "seizure no. 2"
+        ends_line = kinds.ends_sentence[at(stop)] & ~counts | self.new_line[stop]
+        whole_line = ends_line & (start - last_of(self.begins, start + 1) <= 2)
+        answers[answers] = asked & (closed | kinds.colon[at(stop + 1)]) | whole_line
         return answers
 
     def _labels(self, answers: Bools) -> Scopes:
         cue_start = self.found.start[answers]
-        asked = self.punctuation.asks[self.step.tokens_at(cue_start - 1)]
+        asked = self.kinds.asks[self.step.tokens_at(cue_start - 1)]
         stop = cue_start - asked
         clause = self.found.stop[answers | self.found.playing(Grammar.STOPS)]
         start = np.maximum.reduce([last_of(self.begins, stop + 1), last_of(clause, stop + 1), stop - LABEL])
+        # In "neuro: confused pain: none", only the last word is surely the label and not the answer before it.
+        start = np.where(self.kinds.colon[self.step.tokens_at(start - 1)] & ~self.new_line[start], stop - 1, start)
+        start += ~self.kinds.is_word[self.step.tokens_at(start)]
         return Scopes(start, stop, cue_start, self.found.stop[answers])
 
     def _boxes(self, chosen: Bools) -> Scopes:
@@ -149,9 +158,9 @@ class Clauses:
         cue_start, cue_stop = self.found.start[chosen], self.found.stop[chosen]
         if not len(cue_start):
             return Scopes(cue_start, cue_stop, cue_start, cue_stop)
-        line_ends = np.flatnonzero(self.step.line_start | self.punctuation.ends_sentence[self.step.tokens])
-        trailing = self.punctuation.closes_box[self.step.tokens_at(next_of(line_ends, cue_stop) - 1)]
-        label_stop = cue_start - self.punctuation.colon[self.step.tokens_at(cue_start - 1)]
+        line_ends = np.flatnonzero(self.step.line_start | self.kinds.ends_sentence[self.step.tokens])
+        trailing = self.kinds.closes_box[self.step.tokens_at(next_of(line_ends, cue_stop) - 1)]
+        label_stop = cue_start - self.kinds.colon[self.step.tokens_at(cue_start - 1)]
         label_start = np.maximum(last_of(self.begins, label_stop + 1), label_stop - PHRASE)
         item_stop = np.minimum(next_of(self.ends, cue_stop), next_of(line_ends, cue_stop))
         item_stop = np.minimum(item_stop, cue_stop + LIST)
