@@ -1,0 +1,3 @@
+from anchorlab.cli.main import main
+
+main()

@@ -1,0 +1,75 @@
+"""`rank` and `suggest`. With anchors or a file they store nothing."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from anchorlab.cli.console import Anchors, AsJson, CohortName, Out, print_json, tell
+from anchorlab.core.advice import advise
+from anchorlab.core.definition import Definition
+from anchorlab.core.errors import UserError
+from anchorlab.services.cohorts import cohort_named
+from anchorlab.services.definition_files import read_definition
+from anchorlab.services.exports import ranking_table
+from anchorlab.services.fitting import Fit, compute_fit, current_fit
+from anchorlab.services.indexes import open_index
+from anchorlab.services.phenotypes import phenotype_named
+from anchorlab.services.spreadsheets import to_csv
+from anchorlab.services.workspace import Workspace, open_workspace
+from anchorlab.store.cohorts import Cohort
+
+app = typer.Typer()
+
+DefinitionPath = Annotated[Path | None, typer.Option("--definition", help="A definition file.", dir_okay=False)]
+Saved = Annotated[str | None, typer.Option("--phenotype", help="A saved phenotype, with its labels.")]
+
+
+@app.command()
+def rank(
+    cohort: CohortName, out: Out, anchors: Anchors = None, definition: DefinitionPath = None, phenotype: Saved = None
+) -> None:
+    """Write every patient once, best first."""
+    workspace = open_workspace()
+    found = cohort_named(workspace, cohort)
+    fit = _fit(workspace, found, anchors, definition, phenotype)
+    table = ranking_table(open_index(workspace, found).index, fit)
+    out.write_bytes(to_csv(table))
+    tell(f"Wrote {len(table):,} {'synthetic ' * found.synthetic}rows to {out}; {table.anchored.sum():,} are anchored.")
+
+
+@app.command()
+def suggest(
+    cohort: CohortName,
+    anchors: Anchors = None,
+    definition: DefinitionPath = None,
+    phenotype: Saved = None,
+    as_json: AsJson = False,
+) -> None:
+    """List more anchors to consider, best first."""
+    workspace = open_workspace()
+    suggestions = _fit(workspace, cohort_named(workspace, cohort), anchors, definition, phenotype).suggestions
+    if as_json:
+        print_json(asdict(suggestions))
+        return
+    for title, offered in (("Also written as", suggestions.similar), ("Seen with", suggestions.weights)):
+        print(title)
+        for each in offered:
+            print(f"{each.new_patients:+9,}  {each.anchor}  {each.description}".rstrip())
+
+
+def _fit(workspace: Workspace, cohort: Cohort, anchors: list[str] | None, file: Path | None, name: str | None) -> Fit:
+    if sum(given is not None for given in (anchors, file, name)) != 1:
+        raise UserError("Give one of --anchor, --definition and --phenotype.")
+    if name is not None:
+        fit = current_fit(workspace, cohort, phenotype_named(workspace, cohort, name).id)[1]
+    else:
+        definition = read_definition(file.read_bytes()).definition if file else Definition.typed(anchors or [])
+        fit = compute_fit(workspace, cohort, definition, {})
+    for anchor in fit.definition.anchors:
+        if advice := advise(open_index(workspace, cohort).index, fit.definition, anchor):
+            tell(advice)
+    if fit.ranking.reason:
+        tell(fit.ranking.reason)
+    return fit

@@ -1,0 +1,103 @@
+"""Who is anchored: count each anchor's observations, then apply thresholds and vetoes."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import scipy.sparse as sp
+
+from anchorlab.core.arrays import Bools, Floats, Ints, starts_of
+from anchorlab.core.definition import MAX_THRESHOLD, Anchor, Certainty, Definition
+from anchorlab.core.index import Index
+from anchorlab.core.matching import find_facts, find_words
+from anchorlab.core.patterns import Pattern, Words
+from anchorlab.core.scope import facts_in_scope, positions_in_scope
+
+
+@dataclass(frozen=True, eq=False)
+class Anchoring:
+    """What the anchors say, before any label. Anchors are in the definition's order."""
+
+    start: Ints  # [anchor + 1] its first hit; a hit is one anchor observed in one row
+    rows: Ints  # [hit]
+    counts: Ints  # [hit] observations
+    met: Bools  # [hit] the count reaches that row's threshold
+    anchored: Bools  # [row]
+    vetoed: Bools  # [row]
+    nearness: Floats  # [row] for a near miss, the share of a threshold that it reaches; otherwise 0
+
+    def rows_of(self, anchor: int) -> Ints:
+        """The rows that meet this anchor, vetoed or not."""
+        hits = slice(self.start[anchor], self.start[anchor + 1])
+        return self.rows[hits][self.met[hits]]
+
+
+def observe(index: Index, definition: Definition, anchor: Anchor, pattern: Pattern, row: int | None = None) -> Ints:
+    """The positions (for words) or facts at which one of an anchor's patterns counts."""
+    if not isinstance(pattern, Words):
+        found = find_facts(index.facts, pattern, row)
+        return found[facts_in_scope(index, found, anchor.scope, definition.window)]
+    found = find_words(index, pattern, row)
+    found = found[index.context.marks[found] & int(definition.ignored_marks(anchor)) == 0]
+    return found[positions_in_scope(index, found, anchor.scope, definition.window)]
+
+
+def count_observations(index: Index, definition: Definition, anchor: Anchor) -> Ints:
+    """[row] how often the anchor is observed. One with several parts counts as its rarest part does."""
+    repeatable, present = [], np.ones(index.size, bool)
+    for pattern in anchor.patterns:
+        counts = _count(index, anchor, pattern, observe(index, definition, anchor, pattern))
+        present &= counts > 0
+        if isinstance(pattern, Words) or pattern.source not in index.facts.attributes:
+            repeatable.append(counts)
+    return np.asarray(np.min(repeatable, axis=0) * present if repeatable else present, np.int32)
+
+
+def anchor_patients(index: Index, definition: Definition, clusters: Ints | None = None) -> Anchoring:
+    """`clusters` is each row's cluster in the definition's clustering. Without it, the strictest threshold holds."""
+    hits = [sp.coo_array(count_observations(index, definition, anchor)) for anchor in definition.anchors]
+    observed = np.zeros(index.size, np.int64)
+    for anchor, hit in zip(definition.anchors, hits, strict=True):
+        observed[hit.coords[0]] += hit.data * anchor.teaches
+
+    reached, vetoed, met = np.zeros(index.size, np.float32), np.zeros(index.size, bool), []
+    for anchor, hit in zip(definition.anchors, hits, strict=True):
+        rows = hit.coords[0]
+        needed = _thresholds(anchor.certainty, rows, clusters, others=observed[rows] - hit.data * anchor.teaches)
+        met.append(hit.data >= needed)
+        if anchor.veto:
+            vetoed[rows[met[-1]]] = True
+        elif anchor.teaches:
+            reached[rows] = np.maximum(reached[rows], hit.data / needed)
+    return Anchoring(
+        start=starts_of([hit.nnz for hit in hits]),
+        rows=np.concatenate([np.zeros(0, np.int32), *(hit.coords[0] for hit in hits)]),
+        counts=np.concatenate([np.zeros(0, np.int32), *(hit.data for hit in hits)]),
+        met=np.concatenate([np.zeros(0, bool), *met]),
+        anchored=(reached >= 1) & ~vetoed,
+        vetoed=vetoed,
+        nearness=reached * ((reached < 1) & ~vetoed),
+    )
+
+
+def _count(index: Index, anchor: Anchor, pattern: Pattern, found: Ints) -> Ints:
+    if isinstance(pattern, Words):
+        first_of_copies = np.unique(index.copies.origin_of(found), return_index=True)[1]
+        notes = index.note_of(found[first_of_copies])
+        if anchor.certainty.count_by == "note":
+            notes = np.unique(notes)
+        rows, times = index.notes.row[notes], index.notes.time[notes]
+    else:
+        rows, times = index.facts.row[found], index.facts.time[found]
+    if anchor.certainty.count_by == "day":  # all undated records are one day
+        rows = np.unique(np.stack([rows, times.astype("datetime64[D]").view(np.int64)]), axis=1)[0]
+    return np.bincount(rows, minlength=index.size)
+
+
+def _thresholds(certainty: Certainty, rows: Ints, clusters: Ints | None, others: Ints) -> Ints:
+    strictest = max([certainty.threshold, *(own for _, own in certainty.by_cluster)])
+    needed = np.full(len(rows), strictest if clusters is None else certainty.threshold)
+    if clusters is not None:
+        for cluster, own in certainty.by_cluster:
+            needed[clusters[rows] == cluster] = own
+    lowered = np.where(others >= certainty.when_others, certainty.lowered_to or MAX_THRESHOLD, MAX_THRESHOLD)
+    return np.asarray(np.minimum(needed, lowered))

@@ -1,0 +1,129 @@
+"""The index: all that anchors and learning need, built once per import so that no edit reads note text."""
+
+from bisect import bisect_left
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TypeAlias
+
+import numpy as np
+import pandas as pd
+import scipy.sparse as sp
+
+from anchorlab.core.arrangement import Arrangement
+from anchorlab.core.arrays import Ints, Times, run_of
+from anchorlab.core.context.cues import Cues
+from anchorlab.core.context.marking import Context, mark_context
+from anchorlab.core.copies import Copies, find_copies
+from anchorlab.core.facts import Facts, build_facts
+from anchorlab.core.records import Unit
+from anchorlab.core.sections import Sections, find_sections
+from anchorlab.core.stream import TokenStream, build_stream
+
+Progress: TypeAlias = Callable[[str, float], None]  # the step under way, and the share of it that is done
+
+
+def no_progress(step: str, share: float) -> None:
+    """For a caller who is not watching."""
+
+
+@dataclass(frozen=True, eq=False)
+class Notes:
+    types: list[str]  # sorted
+    type: Ints  # [note] place in `types`
+    time: Times  # [note]
+    row: Ints  # [note] ascending
+    row_start: Ints  # [row + 1] its first note
+
+
+@dataclass(frozen=True, eq=False)
+class Postings:
+    """Where each token of the vocabulary stands in the stream."""
+
+    start: Ints  # [vocabulary + 1]
+    positions: Ints  # ascending within each token
+
+
+@dataclass(frozen=True, eq=False)
+class Index:
+    """A *row* is one ranked patient or stay. A *position* is one token of the stream."""
+
+    unit: Unit
+    languages: list[str]
+    patient_ids: list[str]  # [row] sorted
+    visit_ids: list[str]  # [row] "" unless stays are ranked
+    person: Ints  # [row] the same number for all the stays of one person
+    notes: Notes
+    stream: TokenStream
+    postings: Postings
+    sections: Sections
+    context: Context
+    copies: Copies
+    facts: Facts
+
+    @property
+    def size(self) -> int:
+        """The number of rows."""
+        return len(self.patient_ids)
+
+    @cached_property
+    def row_start(self) -> Ints:
+        """[row + 1] its first position."""
+        return self.stream.note_start[self.notes.row_start]
+
+    def note_of(self, positions: Ints) -> Ints:
+        return run_of(self.stream.note_start, positions)
+
+    def row_of(self, patient_id: str, visit_id: str = "") -> int:
+        """The row with these ids, or -1."""
+        ids = (patient_id, visit_id)
+        row = bisect_left(range(self.size), ids, key=self.ids_of)
+        return row if row < self.size and self.ids_of(row) == ids else -1
+
+    def ids_of(self, row: int) -> tuple[str, str]:
+        return self.patient_ids[row], self.visit_ids[row]
+
+
+def build_index(
+    arrangement: Arrangement, languages: Sequence[str], cues: Cues, progress: Progress = no_progress
+) -> Index:
+    notes, rows = arrangement.records.notes, arrangement.rows
+    done = 0
+
+    def advance(count: int) -> None:
+        nonlocal done
+        done += count
+        progress("Reading the notes", done / len(notes))
+
+    stream = build_stream(notes.text, advance)
+    progress("Finding sections, negations and copied text", 0)
+    sections = find_sections(stream, notes.section.tolist())
+    note_type, types = pd.factorize(notes.note_type, sort=True)
+    return Index(
+        unit=arrangement.unit,
+        languages=list(languages),
+        patient_ids=rows.patient_id.tolist(),
+        visit_ids=rows.visit_id.tolist(),
+        person=pd.factorize(rows.patient_id)[0].astype(np.int32),
+        notes=Notes(
+            types=types.tolist(),
+            type=note_type.astype(np.int32),
+            time=notes.time.to_numpy("datetime64[s]"),
+            row=arrangement.note_row,
+            row_start=np.searchsorted(arrangement.note_row, np.arange(len(rows) + 1)),
+        ),
+        stream=stream,
+        postings=_postings(stream),
+        sections=sections,
+        context=mark_context(stream, sections, cues),
+        copies=find_copies(stream, arrangement.note_row),
+        facts=build_facts(arrangement),
+    )
+
+
+def _postings(stream: TokenStream) -> Postings:
+    # Transposing a sparse matrix is a counting sort, several times faster than argsort.
+    length = len(stream.tokens)
+    by_position = (np.ones(length, bool), stream.tokens, np.arange(length + 1, dtype=np.int32))
+    by_token = sp.csr_array(by_position, shape=(length, len(stream.vocabulary))).tocsc()
+    return Postings(by_token.indptr, by_token.indices)

@@ -1,0 +1,69 @@
+"""Find every place where a pattern occurs, whatever its context or scope."""
+
+import re
+
+import numpy as np
+
+from anchorlab.core.arrays import Bools, Ints, place_of, places_with_prefix, run_of
+from anchorlab.core.codes import named_codes
+from anchorlab.core.facts import Facts
+from anchorlab.core.index import Index
+from anchorlab.core.patterns import Code, Pattern, Range, Words
+
+_SPAN = re.compile(r"(\d+(?:\.\d+)?)(?: ?[-–] ?(\d+(?:\.\d+)?))?")
+
+
+def token_ids(index: Index, token: str) -> range:
+    """The places in the vocabulary of a token, or of all that a prefix matches."""
+    if token.endswith("*"):
+        return places_with_prefix(index.stream.vocabulary, token[:-1])
+    place = place_of(index.stream.vocabulary, token)
+    return range(place, place + 1) if place >= 0 else range(0)
+
+
+def rarest_token(index: Index, words: Words) -> int:
+    """Which of the tokens the cohort uses least."""
+    wanted, start = [token_ids(index, token) for token in words.tokens], index.postings.start
+    return int(np.argmin([start[ids.stop] - start[ids.start] for ids in wanted]))
+
+
+def find_words(index: Index, words: Words, row: int | None = None) -> Ints:
+    """The position of the first token of each occurrence, ascending; in one row's notes if it is given."""
+    wanted = [token_ids(index, token) for token in words.tokens]
+    if row is None:
+        rarest = rarest_token(index, words)
+        first, end = index.postings.start[[wanted[rarest].start, wanted[rarest].stop]]
+        found = np.sort(index.postings.positions[first:end]).astype(np.int64) - rarest
+    else:
+        found = np.arange(index.row_start[row], index.row_start[row + 1])
+    found = found[(found >= 0) & (found + len(wanted) <= len(index.stream.tokens))]
+    for offset, ids in enumerate(wanted):
+        tokens = index.stream.tokens[found + offset]
+        found = found[(tokens >= ids.start) & (tokens < ids.stop)]
+    return found
+
+
+def find_facts(facts: Facts, pattern: Code | Range, row: int | None = None) -> Ints:
+    """The matching events and attribute values, ascending; one row's if it is given."""
+    among = np.arange(len(facts.row)) if row is None else np.flatnonzero(facts.row == row)
+    if isinstance(pattern, Range):
+        named = named_codes(facts, pattern.code or Code(pattern.source, "*"))
+        found = among[named[facts.code[among]]]
+        return found[(facts.value[found] >= pattern.low) & (facts.value[found] <= pattern.high)]
+    named = named_codes(facts, pattern)
+    # age:65 finds 65.0 and age:65-80 is a range, unless the cohort writes its values that way.
+    if pattern.source in facts.attributes and not named.any() and (span := _SPAN.fullmatch(pattern.code)):
+        return find_facts(facts, Range(pattern.source, None, float(span[1]), float(span[2] or span[1])), row)
+    return among[named[facts.code[among]]]
+
+
+def find(index: Index, pattern: Pattern, row: int | None = None) -> Ints:
+    """Positions for words, otherwise facts."""
+    return find_words(index, pattern, row) if isinstance(pattern, Words) else find_facts(index.facts, pattern, row)
+
+
+def rows_holding(index: Index, pattern: Pattern, found: Ints) -> Bools:
+    """[row] whether it holds any of the positions or facts that were found for the pattern."""
+    held = np.zeros(index.size, bool)
+    held[run_of(index.row_start, found) if isinstance(pattern, Words) else index.facts.row[found]] = True
+    return held

@@ -1,0 +1,50 @@
+"""Find, rename and delete cohorts."""
+
+from anchorlab.core.errors import NotFoundError, UserError
+from anchorlab.services.names import checked_name
+from anchorlab.services.versions import clean_up_versions
+from anchorlab.services.workspace import Workspace
+from anchorlab.store import cohorts as store
+from anchorlab.store.cohorts import Cohort
+
+
+def list_cohorts(workspace: Workspace) -> list[Cohort]:
+    with workspace.read() as db:
+        return store.list_cohorts(db)
+
+
+def get_cohort(workspace: Workspace, cohort_id: int) -> Cohort:
+    with workspace.read() as db:
+        cohort = store.get_cohort(db, cohort_id)
+    if cohort is None:
+        raise NotFoundError("This cohort does not exist, or has been deleted. Choose one from the list of cohorts.")
+    return cohort
+
+
+def cohort_if_any(workspace: Workspace, name: str) -> Cohort | None:
+    with workspace.read() as db:
+        return store.get_cohort(db, checked_name(name, "cohort"))
+
+
+def cohort_named(workspace: Workspace, name: str) -> Cohort:
+    if cohort := cohort_if_any(workspace, name):
+        return cohort
+    names = ", ".join(cohort.name for cohort in list_cohorts(workspace))
+    choose = f"Choose one of: {names}; or create it" if names else "Create it"
+    raise NotFoundError(f"There is no cohort “{name}”. {choose} with `anchorlab import`.")
+
+
+def rename_cohort(workspace: Workspace, cohort: Cohort, name: str) -> None:
+    name = checked_name(name, "cohort")
+    with workspace.write() as db:
+        if name != cohort.name and store.get_cohort(db, name):
+            raise UserError(f"There is already a cohort “{name}”. Choose another name.")
+        store.change_cohort(db, cohort.id, name=name)
+
+
+def delete_cohort(workspace: Workspace, cohort: Cohort) -> None:
+    """Its records, phenotypes and labels go with it."""
+    with workspace.write() as db:
+        store.retire_versions(db, store.get_cohort(db, cohort.id, lock=True) or cohort)
+        store.delete_cohort(db, cohort.id)
+    clean_up_versions(workspace)

@@ -1,0 +1,107 @@
+"""A cohort's index files: written at import, mapped on demand, and rebuilt from the database if they are damaged."""
+
+import hashlib
+import threading
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import TypeVar
+
+from anchorlab.core.arrangement import Arrangement, arrange
+from anchorlab.core.context.cues import load_cues
+from anchorlab.core.definition import Definition
+from anchorlab.core.errors import UserError
+from anchorlab.core.index import Index, Progress, build_index, no_progress
+from anchorlab.core.learning.features import Features, build_features, feature_scope
+from anchorlab.core.learning.lexicon import Lexicon, build_lexicon
+from anchorlab.services.workspace import Workspace
+from anchorlab.store import arrays, cohorts, records
+from anchorlab.store.cohorts import Cohort
+
+T = TypeVar("T")
+
+FORMAT = 1  # raise it whenever the same records would give another index; old files are then rebuilt
+_SCOPES_KEPT = 8  # matrices on disk per cohort, besides the default one
+_locks: defaultdict[Path, threading.Lock] = defaultdict(threading.Lock)
+
+
+@dataclass(frozen=True, eq=False)
+class Indexed:
+    index: Index
+    lexicon: Lexicon
+
+
+def folder_of(workspace: Workspace, cohort: Cohort) -> Path:
+    """Where anything derived from the cohort's current records belongs. It is deleted with them."""
+    return workspace.derived / cohort.folder / f"format-{FORMAT}"
+
+
+def write_index(
+    version_folder: Path,
+    arrangement: Arrangement,
+    languages: Sequence[str],
+    cue_lists: Mapping[str, str],
+    progress: Progress = no_progress,
+) -> Lexicon:
+    folder = version_folder / f"format-{FORMAT}"
+    folder.mkdir(parents=True)
+    indexed = _build(arrangement, languages, cue_lists, progress)
+    arrays.save(indexed, folder / "index")
+    scope = feature_scope(Definition())
+    arrays.save(build_features(indexed.index, indexed.lexicon, scope), folder / _features_name(Definition()))
+    return indexed.lexicon
+
+
+def open_index(workspace: Workspace, cohort: Cohort) -> Indexed:
+    def rebuild() -> Indexed:
+        with workspace.read() as db:
+            rows = records.read_records(db, cohort.version_id)
+        with workspace.read() as db:
+            current = cohorts.get_cohort(db, cohort.id)
+        if current is None or current.version_id != cohort.version_id:
+            raise UserError("This cohort's records have just changed. Try again.")
+        return _build(arrange(rows, cohort.unit), cohort.languages, cohort.cue_lists, no_progress)
+
+    return load_or_build(Indexed, folder_of(workspace, cohort) / "index", rebuild)
+
+
+def open_features(workspace: Workspace, cohort: Cohort, definition: Definition) -> Features:
+    """The patient-by-feature matrices for a definition's period, window and sources."""
+    folder = folder_of(workspace, cohort)
+
+    def build() -> Features:
+        others = [path for path in folder.glob("features-*") if path.name != _features_name(Definition())]
+        arrays.keep_newest(others, _SCOPES_KEPT)
+        indexed = open_index(workspace, cohort)
+        return build_features(indexed.index, indexed.lexicon, feature_scope(definition))
+
+    return load_or_build(Features, folder / _features_name(definition), build)
+
+
+def load_or_build(kind: type[T], folder: Path, build: Callable[[], T]) -> T:
+    """The value saved in the folder, which is built and saved first if it is missing or damaged."""
+    with _locks[folder]:
+        try:
+            return _load(kind, folder)  # type: ignore[arg-type, return-value]
+        except arrays.DamagedError:
+            arrays.remove(folder)
+            value = build()
+            folder.parent.mkdir(parents=True, exist_ok=True)
+            arrays.save(value, folder)
+            return _load(kind, folder)  # type: ignore[arg-type, return-value]
+
+
+_load = lru_cache(maxsize=12)(arrays.load)
+
+
+def _build(
+    arrangement: Arrangement, languages: Sequence[str], cue_lists: Mapping[str, str], progress: Progress
+) -> Indexed:
+    index = build_index(arrangement, languages, load_cues(languages, cue_lists), progress)
+    return Indexed(index, build_lexicon(index, progress))
+
+
+def _features_name(definition: Definition) -> str:
+    return "features-" + hashlib.sha256(repr(feature_scope(definition)).encode()).hexdigest()[:16]

@@ -1,0 +1,134 @@
+"""Run a job under a lease, and take back the jobs whose lease has lapsed."""
+
+import errno
+import logging
+import threading
+import traceback
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from datetime import timedelta
+from typing import TypeAlias
+
+from sqlalchemy.exc import OperationalError
+
+from anchorlab.core.errors import UserError
+from anchorlab.core.index import Progress
+from anchorlab.services.workspace import Workspace
+from anchorlab.store import jobs as store
+from anchorlab.store.jobs import Job
+from anchorlab.store.schema import now
+
+Work: TypeAlias = Callable[[Workspace, int, Progress], None]  # takes the job's subject; must be safe to repeat
+
+MAX_ATTEMPTS = 4
+_BEAT_SECONDS = 0.5  # also how often progress is shown and a cancellation noticed
+log = logging.getLogger(__name__)
+
+
+class _LeaseLostError(BaseException):
+    """The job was cancelled or given to another worker. Like an interrupt, no work should catch it."""
+
+
+@dataclass
+class _Lease:
+    workspace: Workspace
+    job: Job
+    step: str = ""
+    share: float = 0
+    lost: bool = False
+    ended: threading.Event = field(default_factory=threading.Event)
+
+    def progress(self, step: str, share: float) -> None:
+        if self.lost:
+            raise _LeaseLostError
+        self.step, self.share = step, float(share)
+
+    def beat(self) -> None:
+        while not self.lost and not self.ended.wait(_BEAT_SECONDS):
+            with suppress(OperationalError), self.workspace.write() as db:
+                self.lost = not store.change_job(db, self.job, heartbeat_at=now(), step=self.step, share=self.share)
+
+
+def run_job(workspace: Workspace, job_id: int, worker: str, kinds: dict[str, Work]) -> None:
+    """Does nothing if the job is done, cancelled or held by someone else."""
+    with workspace.write() as db:
+        job = store.claim_job(db, job_id, worker)
+    if job is None:
+        return
+    lease = _Lease(workspace, job)
+    threading.Thread(target=lease.beat, daemon=True).start()
+    try:
+        kinds[job.kind](workspace, job.subject_id, lease.progress)
+        outcome = {"state": "done"}
+    except _LeaseLostError:
+        return
+    except UserError as error:
+        outcome = {"state": "failed", "error": str(error)}
+    except Exception as error:
+        # The message could quote a record, so only the error's type and place are logged.
+        log.error(
+            "Job %d failed with %s\n%s", job.id, type(error).__name__, "".join(traceback.format_tb(error.__traceback__))
+        )
+        outcome = _another_attempt(job, _explain(error))
+    finally:
+        lease.ended.set()
+    with workspace.write() as db:
+        store.change_job(db, job, heartbeat_at=now(), queued_at=None, **outcome)
+
+
+def take_back_lapsed(workspace: Workspace, dead_worker: str | None = None) -> None:
+    """Make the jobs of silent workers, and of one known to be dead, wait again."""
+    with workspace.read() as db:
+        lapsed = store.lapsed_jobs(db, now() - timedelta(seconds=workspace.settings.lease_seconds), dead_worker)
+    for job in lapsed:
+        reason = "The worker stopped each time that it tried. It may be short of memory."
+        with workspace.write() as db:
+            store.change_job(db, job, queued_at=None, **_another_attempt(job, reason))
+
+
+def hand_out(workspace: Workspace, enqueue: Callable[[Job], None]) -> None:
+    """Pass on each waiting job that the queue has not been told of, or may have lost."""
+    with workspace.read() as db:
+        waiting = store.jobs_to_queue(db, now() - timedelta(seconds=workspace.settings.lease_seconds))
+    for job in waiting:
+        with workspace.write() as db:
+            still_waiting = store.change_job(db, job, queued_at=now())
+        if still_waiting:
+            enqueue(job)
+
+
+def latest_job(workspace: Workspace, kind: str, subject_id: int) -> Job | None:
+    with workspace.read() as db:
+        return store.latest_job(db, kind, subject_id)
+
+
+def cancel_job(workspace: Workspace, job: Job) -> None:
+    """A running job stops at its next report of progress."""
+    with workspace.write() as db:
+        for current in store.find_jobs(db, id=job.id):
+            if current.is_open:
+                store.change_job(db, current, state="cancelled")
+
+
+def retry_job(workspace: Workspace, job: Job) -> None:
+    if job.state in ("failed", "cancelled"):
+        with workspace.write() as db:
+            store.owe(db, job.kind, job.subject_id, job.cohort_id, job.queue)
+
+
+def forget_old_jobs(workspace: Workspace) -> None:
+    with workspace.write() as db:
+        store.delete_finished_jobs(db, now() - timedelta(days=7))
+
+
+def _another_attempt(job: Job, reason: str) -> dict[str, str]:
+    return {"state": "waiting"} if job.attempts < MAX_ATTEMPTS else {"state": "failed", "error": reason}
+
+
+def _explain(error: Exception) -> str:
+    if isinstance(error, OSError) and error.errno == errno.ENOSPC:
+        return "The disk is full. Free some space and retry."
+    if isinstance(error, MemoryError):
+        return "The worker ran out of memory."
+    return f"Something unexpected went wrong ({type(error).__name__}). The server's log says where."

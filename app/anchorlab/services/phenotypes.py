@@ -1,0 +1,125 @@
+"""Create, find, edit, rename, copy and delete phenotypes."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from sqlalchemy import Connection
+
+from anchorlab.core.definition import Definition
+from anchorlab.core.errors import NotFoundError, UserError
+from anchorlab.core.merging import merge
+from anchorlab.services.fit_requests import request_fit
+from anchorlab.services.names import checked_name
+from anchorlab.services.workspace import Workspace
+from anchorlab.store import cohorts, labels
+from anchorlab.store import phenotypes as store
+from anchorlab.store.cohorts import Cohort
+from anchorlab.store.phenotypes import Phenotype, Revision
+from anchorlab.store.undo import Step, push_step
+
+
+def list_phenotypes(workspace: Workspace, cohort: Cohort) -> list[Phenotype]:
+    with workspace.read() as db:
+        return store.list_phenotypes(db, cohort.id)
+
+
+def get_phenotype(workspace: Workspace, phenotype_id: int) -> Phenotype:
+    with workspace.read() as db:
+        return existing_phenotype(db, phenotype_id)
+
+
+def existing_phenotype(db: Connection, phenotype_id: int, lock: bool = False) -> Phenotype:
+    """With `lock`, nobody else changes it until the transaction ends."""
+    phenotype = store.get_phenotype(db, phenotype_id, lock)
+    if phenotype is None:
+        raise NotFoundError("This phenotype does not exist, or has been deleted. Choose one from its cohort's page.")
+    return phenotype
+
+
+def existing_revision(db: Connection, phenotype_id: int, number: int) -> Revision:
+    for revision in store.list_revisions(db, phenotype_id, number):
+        return revision
+    raise NotFoundError(f"This phenotype has no revision {number}. Choose one from its history.")
+
+
+def phenotype_named(workspace: Workspace, cohort: Cohort, name: str) -> Phenotype:
+    by_name = {phenotype.name: phenotype for phenotype in list_phenotypes(workspace, cohort)}
+    if phenotype := by_name.get(checked_name(name, "phenotype")):
+        return phenotype
+    choose = f"Choose one of: {', '.join(by_name)}; or create it" if by_name else "Create it"
+    raise NotFoundError(f"“{cohort.name}” has no phenotype “{name}”. {choose} with `anchorlab phenotype create`.")
+
+
+def create_phenotype(
+    workspace: Workspace, cohort: Cohort, name: str, definition: Definition, author: str, description: str = ""
+) -> Phenotype:
+    with workspace.write() as db:
+        return _create(db, cohort.id, name, description, definition, "Created", author)
+
+
+def copy_phenotype(workspace: Workspace, phenotype_id: int, name: str, author: str) -> Phenotype:
+    """The copy has the same definition and labels, and so the same ranking."""
+    with workspace.write() as db:
+        old = existing_phenotype(db, phenotype_id)
+        copy = _create(db, old.cohort_id, name, old.description, old.definition, f"Copied from “{old.name}”", author)
+        labels.add_labels(db, copy.id, labels.current_labels(db, old.id).items(), author)
+        for anchor in labels.dismissed(db, old.id):
+            labels.set_dismissal(db, copy.id, anchor, True)
+        return copy
+
+
+def rename_phenotype(workspace: Workspace, phenotype_id: int, name: str, description: str) -> None:
+    with workspace.write() as db:
+        phenotype = existing_phenotype(db, phenotype_id)
+        name = _free_name(db, phenotype.cohort_id, name, keeping=phenotype.id)
+        store.change_phenotype(db, phenotype.id, name=name, description=description.strip())
+
+
+def delete_phenotype(workspace: Workspace, phenotype_id: int) -> None:
+    with workspace.write() as db:
+        store.delete_phenotype(db, phenotype_id)
+
+
+def edit_definition(
+    workspace: Workspace,
+    phenotype_id: int,
+    change: Callable[[Definition], Definition],
+    summary: str,
+    author: str,
+    seen: int | None = None,
+) -> Phenotype:
+    """Save a revision, ask for a fit, and return at once. `change` must be quick: it runs in a transaction.
+
+    A form passes the revision that it showed as `seen`, so that it cannot overwrite a later edit unawares.
+    """
+    with workspace.write() as db:
+        phenotype = existing_phenotype(db, phenotype_id, lock=True)
+        base = phenotype.definition if seen is None else existing_revision(db, phenotype_id, seen).definition
+        definition = merge(base, change(base), phenotype.definition)
+        if definition == phenotype.definition:
+            return phenotype
+        push_step(db, phenotype_id, author, Step("revision", phenotype.revision))
+        return save_revision(db, phenotype, definition, summary, author)
+
+
+def save_revision(db: Connection, phenotype: Phenotype, definition: Definition, summary: str, author: str) -> Phenotype:
+    store.add_revision(db, phenotype.id, definition, summary, author)
+    request_fit(db, replace(phenotype, definition=definition))
+    return existing_phenotype(db, phenotype.id)
+
+
+def _create(
+    db: Connection, cohort_id: int, name: str, description: str, definition: Definition, summary: str, author: str
+) -> Phenotype:
+    phenotype_id = store.add_phenotype(db, cohort_id, _free_name(db, cohort_id, name), description)
+    store.add_revision(db, phenotype_id, definition, summary, author)
+    request_fit(db, existing_phenotype(db, phenotype_id))
+    return existing_phenotype(db, phenotype_id)
+
+
+def _free_name(db: Connection, cohort_id: int, typed: str, keeping: int | None = None) -> str:
+    name = checked_name(typed, "phenotype")
+    cohorts.get_cohort(db, cohort_id, lock=True)
+    if any(other.name == name and other.id != keeping for other in store.list_phenotypes(db, cohort_id)):
+        raise UserError(f"This cohort already has a phenotype “{name}”. Choose another name.")
+    return name

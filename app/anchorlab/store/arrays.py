@@ -1,0 +1,108 @@
+"""Keep a dataclass of arrays as a folder of .npy files that never changes and that every process maps into memory."""
+
+import json
+import secrets
+import shutil
+import typing
+import zlib
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import fields, is_dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+import scipy.sparse as sp
+
+T = TypeVar("T")
+
+_MANIFEST = "manifest.json"
+_SPARSE = {"csr": sp.csr_array, "csc": sp.csc_array}
+_CHUNK_BYTES = 1 << 20
+
+
+class DamagedError(Exception):
+    """The folder is missing, incomplete, altered, or in the layout of another release."""
+
+
+def save(value: object, folder: Path) -> None:
+    """Write the folder whole or not at all. If another process has written it meanwhile, theirs stays."""
+    draft = folder.with_name(f".{folder.name}.{secrets.token_hex(4)}")
+    draft.mkdir()
+    try:
+        (draft / "value.json").write_text(json.dumps(_encode(value, draft, "")), "utf-8")
+        checksums = {file.name: _checksum(file) for file in draft.iterdir()}
+        (draft / _MANIFEST).write_text(json.dumps(checksums), "utf-8")
+        try:
+            draft.rename(folder)
+        except OSError:
+            if not folder.is_dir():
+                raise
+    finally:
+        remove(draft)
+
+
+def load(kind: type[T], folder: Path) -> T:
+    try:
+        for name, checksum in json.loads((folder / _MANIFEST).read_bytes()).items():
+            if _checksum(folder / name) != checksum:
+                raise DamagedError(folder / name)
+        return typing.cast(T, _decode(json.loads((folder / "value.json").read_bytes()), kind, folder))
+    except (FileNotFoundError, ValueError, KeyError) as error:
+        raise DamagedError(folder) from error
+
+
+def remove(folder: Path) -> None:
+    """Windows refuses while a file is mapped; the next clean-up tries again."""
+    shutil.rmtree(folder, ignore_errors=True)
+
+
+def keep_newest(folders: Iterable[Path], count: int) -> None:
+    with suppress(FileNotFoundError):  # another process is at it too
+        for folder in sorted(folders, key=lambda path: path.stat().st_mtime)[:-count]:
+            remove(folder)
+
+
+def _checksum(file: Path) -> int:
+    checksum = 0
+    with file.open("rb") as opened:
+        while chunk := opened.read(_CHUNK_BYTES):
+            checksum = zlib.crc32(chunk, checksum)
+    return checksum
+
+
+def _encode(value: Any, folder: Path, name: str) -> Any:
+    if isinstance(value, np.ndarray):
+        np.save(folder / f"{name[1:]}.npy", value, allow_pickle=False)
+        return {"$array": f"{name[1:]}.npy"}
+    if isinstance(value, sp.csr_array | sp.csc_array):
+        parts = [_encode(getattr(value, part), folder, f"{name}.{part}") for part in ("data", "indices", "indptr")]
+        return {"$sparse": value.format, "parts": parts, "shape": [int(length) for length in value.shape]}
+    if is_dataclass(value):
+        return {each.name: _encode(getattr(value, each.name), folder, f"{name}.{each.name}") for each in fields(value)}
+    if isinstance(value, tuple):
+        return [_encode(item, folder, f"{name}.{place}") for place, item in enumerate(value)]
+    return value.item() if isinstance(value, np.generic) else value
+
+
+_hints = cache(typing.get_type_hints)
+
+
+def _decode(stored: Any, kind: Any, folder: Path) -> Any:
+    if stored is None:
+        return None
+    if isinstance(stored, dict) and "$array" in stored:
+        return np.asarray(np.load(folder / stored["$array"], mmap_mode="r", allow_pickle=False))
+    if isinstance(stored, dict) and "$sparse" in stored:
+        parts = tuple(_decode(part, None, folder) for part in stored["parts"])
+        return _SPARSE[stored["$sparse"]](parts, shape=tuple(stored["shape"]))
+    arguments = typing.get_args(kind)
+    if type(None) in arguments:
+        return _decode(stored, arguments[0], folder)
+    if isinstance(kind, type) and is_dataclass(kind):
+        return kind(**{each.name: _decode(stored[each.name], _hints(kind)[each.name], folder) for each in fields(kind)})
+    if typing.get_origin(kind) is tuple:
+        kinds = arguments[:1] * len(stored) if arguments[-1] is ... else arguments
+        return tuple(_decode(item, own, folder) for item, own in zip(stored, kinds, strict=True))
+    return stored

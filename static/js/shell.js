@@ -1,0 +1,35 @@
+// What every page does: menus, dialogs, and errors from htmx.
+import { $, $$, OFFLINE, problemIn, showError, toast } from "./requests.js";
+import "./status.js";
+
+const closeMenus = (except) => $$("details.menu[open]").forEach((menu) => menu === except || (menu.open = false));
+
+document.addEventListener("click", ({ target }) => {
+  closeMenus(target.closest("summary")?.parentElement);
+  const opener = target.closest("[data-open]");
+  if (opener) $(opener.dataset.open).showModal();
+  if (target.closest("[data-close]")) target.closest("dialog").close();
+});
+document.addEventListener("keydown", (event) => event.key === "Escape" && closeMenus());
+
+// A failed request swaps nothing, so what was typed stays.
+document.addEventListener("htmx:after:request", (event) => {
+  const { sourceElement, response, text } = event.detail.ctx;
+  if (response.status >= 400) {
+    event.preventDefault();
+    showError(sourceElement, problemIn(text).error);
+  } else {
+    sourceElement.closest("form")?.querySelector(".error")?.replaceChildren();
+  }
+});
+document.addEventListener("htmx:error", (event) => showError(event.detail.ctx?.sourceElement, OFFLINE));
+addEventListener("unhandledrejection", ({ reason }) => toast(reason.message, { failed: true }));
+
+document.addEventListener("htmx:after:swap", ({ detail: { ctx } }) => {
+  if (ctx.target?.id === "sheet" && !ctx.target.open) ctx.target.showModal();
+});
+// A route that has saved a form answers with "HX-Trigger: saved".
+document.addEventListener("saved", () => {
+  $$("dialog[open]").forEach((dialog) => dialog.close());
+  document.dispatchEvent(new Event("changed"));
+});

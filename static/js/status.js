@@ -1,0 +1,42 @@
+// Follows a phenotype's fits. Listens for "changed" on the document, and answers with "status" events.
+import { $, here, request } from "./requests.js";
+
+const WORDS = { current: "Up to date", updating: "Updating…", failed: "Update failed", offline: "Not connected" };
+const FIRST_MS = 40;
+const SLOWEST_UPDATING_MS = 1000;
+const IDLE_MS = 3000; // to notice other people's edits
+
+const light = $("#status");
+let timer;
+let asked = 0;
+let changedAt = performance.now();
+
+function show(state) {
+  if (light.dataset.state === state) return;
+  light.dataset.state = state;
+  light.textContent = WORDS[state];
+}
+
+async function poll() {
+  clearTimeout(timer);
+  const turn = ++asked;
+  const shown = light.dataset.fit; // a page that holds on to an older fit puts its id here
+  const status = await request(`${here}/status${shown ? `?fit=${shown}` : ""}`).then(
+    (response) => response.json(),
+    (error) => ({ state: "offline", status: error.status }),
+  );
+  if (turn !== asked) return;
+  if ([401, 403, 404].includes(status.status)) return location.reload(); // signed out, or it was deleted
+  show(status.state);
+  if (status.state !== "offline") document.dispatchEvent(new CustomEvent("status", { detail: status }));
+  const waited = performance.now() - changedAt;
+  timer = setTimeout(poll, status.state === "updating" ? Math.min(FIRST_MS + waited / 20, SLOWEST_UPDATING_MS) : IDLE_MS);
+}
+
+if (light) {
+  document.addEventListener("changed", () => {
+    changedAt = performance.now();
+    poll();
+  });
+  addEventListener("DOMContentLoaded", poll);
+}

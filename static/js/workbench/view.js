@@ -1,0 +1,32 @@
+// What the workbench is showing, kept in the address so that back, reload and bookmarks work.
+// The search and the anchor filter stay out of it: they can hold a patient's id or words from a note.
+import { $ } from "../requests.js";
+
+export const filters = $("#filters");
+export const view = { fit: null, revision: null, page: 1, patient: null };
+
+export const withFit = (url) => (view.fit ? `${url}?fit=${view.fit}` : url);
+
+export function readAddress() {
+  const query = new URLSearchParams(location.search);
+  filters.tab.value = query.get("tab") ?? (query.has("within") ? "all" : "unanchored");
+  filters.show.selectedIndex = Math.max(0, [...filters.show.options].findIndex((option) => nameOf(option) === query.get("show")));
+  filters.attribute.selectedIndex = Number(query.get("attribute"));
+  view.page = Number(query.get("page")) || 1;
+  view.patient = query.get("patient")?.match(/^\d+-\d+$/)?.[0] ?? null;
+}
+
+export function writeAddress({ push = false } = {}) {
+  const parts = {
+    tab: filters.tab.value,
+    show: filters.show.selectedOptions[0] && nameOf(filters.show.selectedOptions[0]),
+    attribute: filters.attribute.selectedIndex,
+    within: filters.within.value,
+    page: view.page > 1 && view.page,
+    patient: view.patient,
+  };
+  const query = `?${new URLSearchParams(Object.entries(parts).filter(([, value]) => value))}`;
+  if (query !== location.search) history[push ? "pushState" : "replaceState"](null, "", query);
+}
+
+const nameOf = (option) => (option.value.startsWith("anchor:") ? String(option.index) : option.value);

@@ -1,0 +1,108 @@
+import os
+import shutil
+import sys
+from dataclasses import dataclass
+
+import pytest
+from hypothesis import settings
+from playwright.sync_api import expect, sync_playwright
+
+from anchorlab.core.definition import Definition
+from anchorlab.core.ward.generator import generate_ward
+from anchorlab.services.importing import import_records
+from anchorlab.services.phenotypes import create_phenotype
+from anchorlab.services.settings import Settings
+from anchorlab.services.workspace import open_workspace
+from tests.databases import database_url, postgres  # noqa: F401
+from tests.serving import SHARED, Server, environment_of
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
+settings.load_profile("seeded")
+expect.set_options(timeout=60_000)
+
+
+@pytest.fixture
+def shared():
+    if not SHARED.is_dir():
+        pytest.skip("the shared data is not beside the checkout")
+    return SHARED
+
+
+@pytest.fixture
+def workspace(tmp_path, database_url):  # noqa: F811
+    """An empty one, on SQLite and then on Postgres."""
+    workspace = open_workspace(Settings(home=tmp_path / "home", database_url=database_url))
+    yield workspace
+    workspace.engine.dispose()
+
+
+@pytest.fixture(scope="session")
+def ward():
+    return generate_ward(patients=150)
+
+
+@pytest.fixture
+def cohort(workspace, ward):
+    return import_records(workspace, "ward", ward.records, unit="patient", synthetic=True).cohort
+
+
+@pytest.fixture
+def phenotype(workspace, cohort):
+    return create_phenotype(workspace, cohort, "Delirium", Definition.typed(["confused"]), "tester")
+
+
+@dataclass
+class Outcome:
+    code: int
+    out: str
+    err: str
+
+
+@pytest.fixture
+def anchorlab(workspace, monkeypatch, capsys):
+    """Runs the command in this process: `anchorlab("info", "--cohort", "ward")`."""
+    from anchorlab.cli.main import main
+
+    for name in ("ANCHORLAB_HOME", "ANCHORLAB_DATABASE_URL"):
+        monkeypatch.setenv(name, environment_of(workspace)[name])
+
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["anchorlab", *map(str, arguments)])
+        with pytest.raises(SystemExit) as stopped:
+            main()
+        return Outcome(stopped.value.code, *capsys.readouterr())
+
+    return run
+
+
+@pytest.fixture
+def server(workspace):
+    with Server(workspace) as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
+def browser():
+    names = (os.environ.get("CHROMIUM", "chromium"), "chromium-browser", "google-chrome")
+    path = next(filter(None, map(shutil.which, names)), None)
+    if path is None:
+        pytest.skip("Chromium is not on PATH; install it or set CHROMIUM")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path)
+
+
+@pytest.fixture
+def page(browser, server):
+    """Signed in. The test fails if the page breaks its security policy, throws, or asks another host."""
+    context = browser.new_context(viewport={"width": 1366, "height": 768}, base_url=server.url)
+    context.add_cookies(
+        [{"name": name, "value": value, "url": server.url} for name, value in server.client.cookies.items()]
+    )
+    page, faults = context.new_page(), []
+    page.set_default_timeout(60_000)
+    page.on("pageerror", lambda error: faults.append(str(error)))
+    page.on("console", lambda message: "Content Security Policy" in message.text and faults.append(message.text))
+    page.on("request", lambda sent: sent.url.startswith((server.url, "blob:", "data:")) or faults.append(sent.url))
+    yield page
+    context.close()
+    assert not faults
