@@ -9,6 +9,8 @@ from anchorlab.ingest.ages import with_ages
 from anchorlab.ingest.tables import Rejection, Table, first_filled, look_up
 
 SHOWN_CHARACTERS = 32_000  # of a rejected row: what a spreadsheet's cell holds
+# Compared for equality, so a letter with an accent must have one form in them. Text stays as it is written.
+NAMING_COLUMNS = (*IDS, "note_id", "note_type", "section", "code", "parent")
 NOTE_KEY = ["patient_id", "note_id", "section"]
 
 
@@ -47,11 +49,11 @@ class Collection:
 
     def ids(self) -> pd.DataFrame:
         """Every pair of patient and stay so far."""
-        parts = [part.reindex(columns=list(IDS), fill_value="") for part in (*self.patients, *self.notes, *self.events)]
-        return _joined(IDS, parts).drop_duplicates()
+        return _joined(IDS, [*self.patients, *self.notes, *self.events]).drop_duplicates()
 
     def records(self) -> Records:
-        notes = self._with_unique_ids(_joined(NOTE_COLUMNS, self.notes))
+        notes = _joined(NOTE_COLUMNS, self.notes)
+        notes = self._with_unique_ids(notes.assign(note_type=_in_one_case(notes["note_type"])))
         events = _joined(EVENT_COLUMNS, self.events)
         for part in self.descriptions:
             known = _sourced(part, events)
@@ -66,7 +68,7 @@ class Collection:
 
     def _patients(self) -> pd.DataFrame:
         attributes = dict.fromkeys(name for part in self.patients for name in part.columns if name not in IDS)
-        patients = _joined((*IDS, *attributes), self.patients, timed=False)
+        patients = _joined((*IDS, *attributes), self.patients)
         if not patients.duplicated(list(IDS)).any():
             return patients
         filled = patients.assign(**{name: patients[name].mask(patients[name] == "") for name in attributes})
@@ -93,15 +95,20 @@ class Collection:
         return notes
 
 
-def _joined(columns: tuple[str, ...], parts: list[pd.DataFrame], timed: bool = True) -> pd.DataFrame:
-    """With `timed`, the column `time` holds times; a patient's attribute of that name is text."""
-    blank = {name: pd.NaT if timed and name == "time" else "" for name in columns}
-    whole = [
-        part.assign(**{name: blank[name] for name in columns if name not in part})[list(columns)] for part in parts
-    ]
-    if not timed and whole:
-        return pd.concat(whole, ignore_index=True).astype("str")
-    return pd.concat([table(columns, part) for part in whole] or [table(columns)], ignore_index=True)
+def _joined(columns: tuple[str, ...], parts: list[pd.DataFrame]) -> pd.DataFrame:
+    absent = [[name for name in columns if name not in part and name != "time"] for part in parts]
+    whole = [table(columns, part.assign(**dict.fromkeys(names, ""))) for part, names in zip(parts, absent, strict=True)]
+    rows = pd.concat(whole or [table(columns)], ignore_index=True)
+    unusual = [name for name in columns if name in NAMING_COLUMNS and not rows[name].str.isascii().all()]
+    return rows.assign(**{name: rows[name].str.normalize("NFC") for name in unusual})
+
+
+def _in_one_case(labels: "pd.Series[str]") -> "pd.Series[str]":
+    """`Nursing` and `NURSING` are one note type, written as it most often is."""
+    spellings = labels.value_counts().sort_index().sort_values(ascending=False, kind="stable").index.to_series()
+    if spellings.str.lower().is_unique:
+        return labels
+    return look_up(labels.str.lower(), spellings.set_axis(pd.Index(spellings.str.lower())))
 
 
 def _sourced(codes: pd.DataFrame, events: pd.DataFrame) -> pd.DataFrame:

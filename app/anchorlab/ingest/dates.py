@@ -4,6 +4,7 @@ A time keeps the clock reading that was written, and its zone is dropped: "the n
 the ward's clock, and most exports give no zone to convert from.
 """
 
+import re
 from dataclasses import dataclass, field
 
 import pandas as pd
@@ -11,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from anchorlab.core.errors import UserError
-from anchorlab.ingest.tables import NO_VALUE, Table
+from anchorlab.ingest.tables import NO_VALUE, Table, sample
 
 _MONTHS = (
     "jan ene", "feb", "mar", "apr abr", "may mai", "jun", "jul", "aug ago", "sep", "oct okt", "nov", "dec des dic"
@@ -32,6 +33,7 @@ FORMS = (
     rf"^(?:[a-z]+,?\s+)?(?P<day>\d\d?)(?:st|nd|rd|th)?[-/. ]*{_NAME}[-/, ]*{_YEAR}{_TAIL}",
     rf"^(?:[a-z]+,?\s+)?{_NAME}\s+(?P<day>\d\d?)(?:st|nd|rd|th)?,?\s+{_YEAR}{_TAIL}",
 )
+_ANY_FORM = re.compile(re.sub(r"\?P<\w+>", "?:", "|".join(FORMS)))
 # These could as well be plain numbers, so they are dates only in a column that is known to hold times.
 BARE_FORMS = (
     r"^(?P<year>[12]\d{3})(?P<month>\d\d)(?P<day>\d\d)(?:t?(?P<hour>\d\d)(?P<minute>\d\d)(?P<second>\d\d)?"
@@ -106,8 +108,8 @@ def iso(times: "pd.Series[pd.Timestamp]") -> "pd.Series[str]":
 
 
 def holds_dates(column: "pd.Series[str]") -> bool:
-    values = column[~column.isin(NO_VALUE)].head(200).str.lower()
-    return bool(len(values)) and sum(values.str.match(form).sum() for form in FORMS) > len(values) / 2
+    values = sample(column, 100)
+    return sum(len(value) < 60 and bool(_ANY_FORM.match(value.lower())) for value in values) > len(values) / 2
 
 
 @dataclass
@@ -119,6 +121,7 @@ class Calendar:
     remembered: bool | None = None  # from a saved mapping
     day_first: bool | None = None  # what was settled, if anything had to be
     notices: list[str] = field(default_factory=list)
+    short_years: set[str] = field(default_factory=set)  # the columns of which that has been said
 
     def times(self, columns: list[str]) -> "pd.Series[pd.Timestamp]":
         """Each row's time from the first column that gives one; a column of clock readings adds the time of day."""
@@ -151,6 +154,12 @@ class Calendar:
         """The orders that the column's values prove, and the values that could be read both ways."""
         values = self.table.rows[column].drop_duplicates()
         parts = _parts(values, DAY_OR_MONTH_FIRST)
+        if len(short := parts.index[parts["year"].str.len() == 2]) and column not in self.short_years:
+            self.short_years.add(column)
+            self.notices.append(
+                f"{self.table.name}: two-digit years in column {column}, as in “{values[short[0]]}”, were read as "
+                f"{1900 + CENTURY_PIVOT} to {1999 + CENTURY_PIVOT}."
+            )
         first, second = _number(parts, "day", 0), _number(parts, "month", 0)
         may_be_month = first.between(1, 12), second.between(1, 12)
         proofs = {True: first.between(13, 31) & may_be_month[1], False: second.between(13, 31) & may_be_month[0]}

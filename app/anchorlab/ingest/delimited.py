@@ -1,13 +1,13 @@
 """CSV and its kin.
 
-DuckDB reads a regular file. It would reject every row between a stray quote and the next as one, and it numbers
+DuckDB reads a large, regular file. It would reject every row between a stray quote and the next as one, and it numbers
 no lines, so a file with any irregular row goes through the `csv` module, which can start again on the next line.
 """
 
 import csv
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -17,7 +17,7 @@ import numpy as np
 import pandas as pd
 
 from anchorlab.ingest import limits, names
-from anchorlab.ingest.files import HEAD_BYTES
+from anchorlab.ingest.files import HEAD_BYTES, HEAD_LINES
 from anchorlab.ingest.tables import HEADER_SEARCH_ROWS, Rejection, Table, find_header, frame, tidy
 
 SEPARATORS = ",;\t|"
@@ -29,15 +29,27 @@ class Layout:
     separator: str
     header: list[str]
     lines: int  # up to the end of the header
+    key: int  # the position of the id column, or 0 if none is known by name
+
+    def id_look(self, cells: Sequence[str]) -> tuple[bool, bool] | None:
+        """Enough of the id's look to tell a row from a line of prose."""
+        if len(cells) <= self.key:
+            return None
+        cell = cells[self.key].strip()
+        return any(character.isdigit() for character in cell), " " in cell
+
+
+def find_layout(text: str) -> Layout:
+    return max((_layout(text, separator) for separator in SEPARATORS), key=_merit)
 
 
 def read_delimited(name: str, text: str) -> Table:
-    layout = max((_layout(text, separator) for separator in SEPARATORS), key=_merit)
+    layout = find_layout(text)
     limits.check_columns(len(layout.header), name)
-    scan = LineScan(layout.separator, len(layout.header))
+    scan = LineScan(layout)
     cells = read_regular(text, layout) if len(text) > HEAD_BYTES else None
     if cells is None:
-        cells = frame(scan.rows(text.split("\n"), layout.lines), len(layout.header))
+        cells = frame(scan.rows(text.split("\n")), len(layout.header))
     notices = []
     if scan.mended:
         notices.append(
@@ -49,13 +61,16 @@ def read_delimited(name: str, text: str) -> Table:
 
 def _layout(text: str, separator: str) -> Layout:
     reader = csv.reader(
-        (line + "\n" for line in text[:HEAD_BYTES].split("\n")), delimiter=separator, skipinitialspace=True
+        (line + "\n" for line in text[:HEAD_BYTES].split("\n", HEAD_LINES)[:HEAD_LINES]),
+        delimiter=separator,
+        skipinitialspace=True,
     )
     rows = [(cells, reader.line_num) for cells in islice(reader, HEADER_SEARCH_ROWS)]
     header, lines = rows[find_header([cells for cells, _ in rows])]
     while header and not header[-1].strip():
         header.pop()
-    return Layout(separator, header, lines)
+    key = next((number for number, cell in enumerate(header) if names.key(cell) in names.IDS), 0)
+    return Layout(separator, header, lines, key)
 
 
 def _merit(layout: Layout) -> tuple[int, int]:
@@ -96,7 +111,7 @@ def read_regular(text: str, layout: Layout) -> pd.DataFrame | None:
         if column.str.contains("\n", regex=False).any():
             heights += column.str.count("\n").fillna(0).to_numpy(dtype=np.int64)
             suspects = cells[column.str.contains(r"(?s)\n.*\d$")].fillna("")
-            if any(_swallows_rows(row, layout.separator) for row in suspects.itertuples(index=False)):
+            if any(_swallows_rows(row, layout) for row in suspects.itertuples(index=False)):
                 return None
     end = len(text)
     while end > start and text[end - 1] == "\n":
@@ -106,33 +121,26 @@ def read_regular(text: str, layout: Layout) -> pd.DataFrame | None:
     return cells.set_axis(layout.lines + 1 + heights.cumsum() - heights)
 
 
-def _opening(line: str, separator: str) -> tuple[bool, bool]:
-    """Enough of the first cell's look to tell the start of a row from a line of prose."""
-    cell = line.partition(separator)[0].strip()
-    return any(character.isdigit() for character in cell), " " in cell
-
-
-def _swallows_rows(cells: Sequence[str], separator: str) -> bool:
+def _swallows_rows(cells: Sequence[str], layout: Layout) -> bool:
     """Whether an unclosed quote was closed by an inch mark some rows on, which by itself is valid CSV."""
-    if not any("\n" in cell and cell[-1].isdigit() for cell in cells):
+    if len(cells) < 2 or not any("\n" in cell and cell[-1].isdigit() for cell in cells):
         return False
-    first, *others = [line for line in separator.join(cells).split("\n") if line]
-    return len(cells) > 1 and all(
-        line.count(separator) == len(cells) - 1 and _opening(line, separator) == _opening(first, separator)
-        for line in others
+    first, *others = [line.split(layout.separator) for line in layout.separator.join(cells).split("\n") if line]
+    return bool(others) and all(
+        len(row) == len(cells) and layout.id_look(row) == layout.id_look(first) for row in others
     )
 
 
-@dataclass
 class LineScan:
     """Reads rows so that a damaged one costs only itself."""
 
-    separator: str
-    width: int
-    rejected: list[Rejection] = field(default_factory=list)
-    mended: list[int] = field(default_factory=list)
+    def __init__(self, layout: Layout) -> None:
+        self.layout, self.separator, self.width = layout, layout.separator, len(layout.header)
+        self.rejected: list[Rejection] = []
+        self.mended: list[int] = []
 
-    def rows(self, lines: list[str], at: int) -> Iterator[tuple[int, list[str]]]:
+    def rows(self, lines: list[str]) -> Iterator[tuple[int, list[str]]]:
+        at = self.layout.lines
         while at < len(lines):
             start = at
             remaining = (lines[number] + "\n" for number in range(start, len(lines)))
@@ -141,7 +149,7 @@ class LineScan:
                 for cells in reader:
                     end = start + reader.line_num
                     row = self._fitted(cells)
-                    if end > at + 1 and (row is None or _swallows_rows(row, self.separator)):
+                    if end > at + 1 and (row is None or _swallows_rows(row, self.layout)):
                         break
                     if row is not None:
                         yield at + 1, row
@@ -170,13 +178,13 @@ class LineScan:
 
     def _next_row(self, lines: list[str], at: int) -> int:
         """The first line after a damaged one that begins as a row does."""
-        opening = _opening(lines[at], self.separator)
+        look = self.layout.id_look(self._split(lines[at]))
         for number in range(at + 1, len(lines)):
-            line = lines[number]
-            separators = line.count(self.separator)
-            if separators >= min(1, self.width - 1) and _opening(line, self.separator) == opening:
+            cells = self._split(lines[number])
+            if len(cells) >= min(2, self.width) and look and self.layout.id_look(cells) == look:
                 return number
-            if self.width > 2 and separators >= self.width - 1 and not _opening(line, self.separator)[1]:
+            # Prose has a space after its commas, and a full row rarely does.
+            if len(cells) == self.width > 1 and not cells[1].startswith(" ") and " " not in cells[self.layout.key]:
                 return number
         return len(lines)
 

@@ -256,7 +256,7 @@ def _person(resource: Json) -> tuple[str, ...]:
         next((part.get("valueString", "") for part in parts if part.get("url") == "text"), "")
         for parts in (extensions.get(US_CORE + name, {}).get("extension", []) for name in ("race", "ethnicity"))
     )
-    gender = resource.get("gender", "")
+    gender: str = resource.get("gender", "")
     born, died = resource.get("birthDate", ""), resource.get("deceasedDateTime", "")
     return resource["id"], SEXES.get(gender, gender), race, ethnicity, born, died
 

@@ -1,16 +1,17 @@
-"""Finds the files in folders and archives, and turns their bytes into text. Nothing is unpacked to disk."""
+"""Finds the files in folders and archives, and turns their bytes into text."""
 
 import codecs
 import gzip
 import io
 import lzma
+import re
 import tarfile
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO, cast
 
@@ -19,9 +20,10 @@ from charset_normalizer import from_bytes
 from anchorlab.core.errors import UserError
 from anchorlab.ingest import limits
 
-HEAD_BYTES = 2**20  # enough to recognise and preview a file
+HEAD_BYTES, HEAD_LINES = 2**20, 3_000  # enough to recognise and preview a file
 ENCODINGS = ["utf_16", "utf_8", "cp1252"]  # in order of preference: nearly any bytes are valid Windows-1252
 UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+LEFT_BY_SYSTEMS = re.compile(r"\.[^.].*|~\$.*|__MACOSX|Thumbs\.db|desktop\.ini")
 WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
 # zipfile raises RuntimeError for a password and for an unknown compression method.
 READ_ERRORS = (OSError, EOFError, RuntimeError, zipfile.BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError)
@@ -54,6 +56,7 @@ class File:
     named: bool  # given by itself, not found in a folder or an archive
     opener: Callable[[], IO[bytes]]
     allowance: Allowance
+    gzipped: bool = False  # its size is then only known once it has been read
     workbook: bool = False
 
     @property
@@ -79,21 +82,22 @@ class File:
             while block := stream.read(2**22):
                 self.allowance.check(content.tell() + len(block))
                 content.write(block)
+        if self.gzipped:
+            self.allowance.spend(content.tell())
         return content.getvalue()
 
-    @cached_property
-    def small(self) -> bool:
-        return len(self.start(HEAD_BYTES + 1)) <= HEAD_BYTES
+    def text(self) -> str:
+        return decode(self.read(), self.name)
 
-    def text(self, whole: bool = True) -> str:
-        """All the text, or the whole lines among the first bytes."""
-        if whole or self.small:
-            content = self.read()
-        else:
-            content = self.start(HEAD_BYTES)
-            end = max(content.rfind(b"\n"), content.rfind(b"\r"), 0) or max(content.rfind(b" "), 0) or len(content)
+    def head(self) -> tuple[str, bool]:
+        """The first lines, and whether they are all that there is."""
+        content = self.start(HEAD_BYTES)
+        whole = len(content) < HEAD_BYTES
+        if not whole:  # cut where no character is split
+            end = next((at for mark in (b"\n", b"\r", b" ") if (at := content.rfind(mark)) > 0), len(content))
             content = content[: end - end % 2 if content.startswith(UTF16_MARKS) else end]
-        return decode(content, self.name)
+        lines = decode(content, self.name).split("\n", HEAD_LINES)
+        return "\n".join(lines[:HEAD_LINES]), whole and len(lines) <= HEAD_LINES
 
 
 def decode(content: bytes, name: str) -> str:
@@ -136,12 +140,7 @@ def _open_path(path: Path) -> IO[bytes]:
 
 
 def _hidden(name: str) -> bool:
-    parts = PurePosixPath(name).parts
-    return any(part.startswith((".", "~$")) and part != ".." for part in parts) or not {
-        "__MACOSX",
-        "Thumbs.db",
-        "desktop.ini",
-    }.isdisjoint(parts)
+    return any(LEFT_BY_SYSTEMS.fullmatch(part) for part in PurePosixPath(name).parts)
 
 
 class _Gunzipped(gzip.GzipFile):
@@ -156,22 +155,16 @@ class _Gunzipped(gzip.GzipFile):
 
 def _unpack(file: File, depth: int) -> Iterator[File]:
     start = file.start(512)
-    gzipped, zipped, tarred = (
-        start[:2] == b"\x1f\x8b",
-        start[:4] in (b"PK\3\4", b"PK\5\6"),
-        start[257:263]
-        in (
-            b"ustar\0",
-            b"ustar ",
-        ),
-    )
+    gzipped = start.startswith(b"\x1f\x8b")
+    zipped = start.startswith((b"PK\3\4", b"PK\5\6"))
+    tarred = start.startswith((b"ustar\x0000", b"ustar  \0"), 257)
     if not (gzipped or zipped or tarred):
         yield file
         return
     if depth == limits.MAX_ARCHIVE_DEPTH:
         raise limits.LimitError(f"{file.name} lies in archives nested more than {depth} deep. Unpack it first.")
     if gzipped:
-        inner = [replace(file, opener=lambda: cast(IO[bytes], _Gunzipped(file)))]
+        inner = [replace(file, gzipped=True, opener=lambda: cast(IO[bytes], _Gunzipped(file)))]
     else:
         members = _members(file, zipped)
         if WORKBOOK_PARTS & {name for name, _ in members}:

@@ -1,51 +1,72 @@
 """Guesses each column's role from its name and, where that says nothing, from its values."""
 
 import re
+from functools import cached_property
 from pathlib import PurePosixPath
 
 import pandas as pd
 
 from anchorlab.ingest import names
 from anchorlab.ingest.dates import holds_dates
-from anchorlab.ingest.mapping import Role, TableMapping
-from anchorlab.ingest.tables import NO_VALUE, Table
+from anchorlab.ingest.mapping import CODE_NAMES, HIERARCHY, Role, TableMapping
+from anchorlab.ingest.tables import Table, sample
 
-SAMPLE_ROWS = 2_000
+SAMPLE_VALUES = 300
 # A table has several rows per patient once this share of its rows repeat an id; fewer are taken for slips.
 REPEATED_SHARE = 0.1
 ICD10 = r"[A-Z]\d[0-9A-Z](?:\.?[0-9A-Z]{1,4})?"
 ICD9 = r"(?:\d{3}|V\d\d|E\d{3})(?:\.?\d{1,2})?"
+JSON = r'[\[{][\[{"].*'
+FLAG = "[01yn]|yes|no|true|false"
 NUMBER = r"[<>≤≥]?=? ?[-+]?\d[\d.,]*"
 
 
 def holds_labels(table: Table) -> bool:
     """Whether this is an answer key or a result, from which a classifier must not learn."""
     others = [column for column in table.columns if names.key(column) not in names.IDS]
-    if len(others) == len(table.columns) or names.ranked(others, names.PLAIN_TEXT + names.PLAIN_CODE + names.PERSONAL):
-        return False
     called_so = re.search(r"(?:^|_)(?:labels?|gold|truth|verdicts)(?:_|$)", _file_name(table))
-    return bool(others) and bool(called_so or (names.ranked(others, names.LABEL) and len(others) <= 4))
+    if not (0 < len(others) < len(table.columns) and (called_so or names.ranked(others, names.LABEL))):
+        return False
+    if names.ranked(others, names.OWN_RESULTS):
+        return True
+    # Records with a label beside them are still records; a reviewer's comment is not one.
+    records = [column for column in others if not column.startswith("comment")]
+    if names.ranked(records, names.TEXT + names.PLAIN_CODE + names.PERSONAL):
+        return False
+    if not called_so and any(map(_named_source, records)):
+        return False
+    return not any(_is_prose(sample(table.rows[column], SAMPLE_VALUES)) for column in records)
+
+
+def missing_column(table: Table, mapping: TableMapping) -> str | None:
+    """The column without which a table that is plainly meant as notes or events cannot be read."""
+    keys = set(map(names.key, table.columns))
+    if not mapping.having("patient_id", "visit_id"):
+        return None if mapping.kind in (HIERARCHY, CODE_NAMES) else "patient_id"
+    if keys & {"notetype", "noteid"} and not mapping.having("text") and keys.isdisjoint(names.PLAIN_CODE):
+        return "text"
+    return "code" if "source" in keys and keys <= {*names.IDS, *names.TIME, "source", "description", "value"} else None
 
 
 def guess_mapping(table: Table, given: TableMapping | None = None) -> TableMapping:
     """The given roles, and a guess for every other column."""
-    roles = {column: role for column, role in (given.roles if given else {}).items() if column in table.rows}
-    if holds_labels(table):
-        roles = dict.fromkeys(table.columns, "ignore") | roles
+    roles: dict[str, Role] = dict.fromkeys(table.columns if holds_labels(table) else [], "ignore")
+    roles |= {column: role for column, role in (given.roles if given else {}).items() if column in table.rows}
     guess = _Guess(table, roles)
     guess.ids()
     guess.content()
     guess.companions()
+    has_codes = guess.has("code")
     guess.remainder()
-    roles = {column: roles[column] for column in table.columns}
-    sourced = [column for column, role in roles.items() if role == "code"]
-    sources = {column: code_source(column, guess.values(column), _file_name(table)) for column in sourced}
-    if "source" in roles.values():
-        sources = {}
-    elif not sourced:
-        sources = {column: "lab" for column, role in roles.items() if role == "value"}
+    sources = {}
+    for column, role in roles.items():
+        if role == "code" and not guess.has("source"):
+            sources[column] = code_source(column, guess.values(column), _file_name(table))
+        elif role == "value" and not has_codes:
+            sources[column] = "lab"
     if given:
         sources |= {column: source for column, source in given.sources.items() if column in roles and source.strip()}
+    roles = {column: roles[column] for column in table.columns}
     return TableMapping(name=table.name, roles=roles, sources=sources, day_first=given.day_first if given else None)
 
 
@@ -81,7 +102,7 @@ def code_source(column: str, values: "pd.Series[str]", file_name: str = "") -> s
 
 def _is_prose(values: "pd.Series[str]") -> bool:
     """Varied values of several words. Long names of categories repeat, and so are not prose."""
-    if values.empty or values.str.match(r"[\[{][\[{\"]").all() or holds_dates(values):
+    if values.empty or values.str.match(JSON).all() or holds_dates(values):
         return False
     words = values.str.count(r"\s+") + 1
     varied = values.nunique() > len(values) / 4
@@ -101,11 +122,7 @@ class _Guess:
         return any(role in roles for role in self.roles.values())
 
     def values(self, column: str) -> "pd.Series[str]":
-        values = self.table.rows[column]
-        first = values.head(SAMPLE_ROWS)
-        if first.isin(NO_VALUE).all():
-            first = values
-        return first[~first.isin(NO_VALUE)].head(SAMPLE_ROWS)
+        return sample(self.table.rows[column], SAMPLE_VALUES)
 
     def take(self, role: Role, spellings: tuple[str, ...]) -> None:
         if not self.has(role) and (columns := names.ranked(self.free, spellings)):
@@ -114,7 +131,7 @@ class _Guess:
     def ids(self) -> None:
         self.take("patient_id", names.PATIENT)
         self.take("visit_id", names.VISIT)
-        self.take("patient_id", names.VAGUE_PATIENT[:-3] if self.has("visit_id") else names.VAGUE_PATIENT)
+        self.take("patient_id", names.PERSON if self.has("visit_id") else names.PERSON + names.ROW)
         if not self.has("patient_id", "visit_id"):
             self.take("parent", names.PARENT)
         for column in self.free:
@@ -125,39 +142,38 @@ class _Guess:
         """The columns that make notes and events."""
         self.take("code", names.PLAIN_CODE)
         has_main_code = self.has("code")
-        if has_main_code:
-            self.take("description", names.DESCRIPTION)
-        for column in self.free:
+        # `drug_name` is the code only where there is no `drug_code`, so such columns come last.
+        for column in sorted(self.free, key=lambda column: names.key(column) in names.DESCRIPTION):
             stem = names.key(column).rstrip("0123456789")
-            if stem in names.PLAIN_TEXT or stem in names.TEXT or re.search(r"_(text|notes?|comments?)$", column):
-                values = self.values(column)
-                is_flag = (
-                    stem not in names.PLAIN_TEXT
-                    and len(values)
-                    and values.str.fullmatch(rf"(?i){NUMBER}|y|n|yes|no").all()
-                )
-                if not is_flag:
-                    self.roles[column] = "text"
-            elif has_main_code:
+            if stem in names.DESCRIPTION and self.has("code"):
                 continue
-            elif stem in names.PLAIN_CODE or (_named_source(column) and self._holds_codes(column)):
+            if stem in names.PLAIN_TEXT:
+                self.roles[column] = "text"
+            elif stem in names.TEXT or re.search(r"_(text|notes?|comments?)$", column):
+                if not self._holds_only(column, f"{NUMBER}|{FLAG}"):
+                    self.roles[column] = "text"
+            elif not has_main_code and (stem in names.PLAIN_CODE or self._holds_named_codes(column)):
                 self.roles[column] = "code"
         if self.has("code"):
             self.take("description", names.DESCRIPTION)
             self.take("value", names.VALUE)
         described = names.NOTE_TYPE + names.SECTION + names.VALUE + (names.DESCRIPTION if self.has("text") else ())
-        repeated_events = self.has("code") and (has_main_code or self._repeats())
+        repeated_events = self.has("code") and (has_main_code or self.repeats)
         for column in self.free:
             if not repeated_events and names.key(column) not in described and _is_prose(self.values(column)):
                 self.roles[column] = "text"
         if not self.has("text", "code") and self.has("patient_id", "visit_id"):
             self.take("text", ("description",))
 
-    def _holds_codes(self, column: str) -> bool:
+    def _holds_only(self, column: str, pattern: str) -> bool:
         values = self.values(column)
-        if len(values) and values.str.fullmatch(r"(?i)[01yn]|yes|no|true|false").all():
+        return not values.empty and bool(values.str.fullmatch(pattern, case=False).all())
+
+    def _holds_named_codes(self, column: str) -> bool:
+        """A column called `diagnosis` may as well hold a tick or a paragraph."""
+        if not _named_source(column) or self._holds_only(column, FLAG):
             return False
-        return not (len(values) and (values.str.count(r"\s+") + 1).mean() >= 10)
+        return not self.values(column).str.count(r"\s+").mean() >= 10
 
     def companions(self) -> None:
         """The columns that describe those notes and events."""
@@ -169,7 +185,7 @@ class _Guess:
             self.take("code_version", names.CODE_VERSION)
             if any(role == "code" and names.key(column) in names.PLAIN_CODE for column, role in self.roles.items()):
                 self.take("source", names.SOURCE)
-        if not self.has("time") and (self.has("text", "code", "value") or self._repeats()):
+        if not self.has("time") and (self.has("text", "code", "value") or self.repeats):
             undated = re.compile("birth|dob|death|died|dod|fødsel|nacimiento")
             dated = [name for name in self.free if not undated.search(name) and holds_dates(self.values(name))]
             for column in names.ranked(self.free, names.TIME) or dated[:1]:
@@ -178,31 +194,30 @@ class _Guess:
     def _ids(self) -> list[str]:
         return [column for column, role in self.roles.items() if role in ("patient_id", "visit_id")]
 
-    def _repeats(self) -> bool:
-        sample = self.table.rows.head(SAMPLE_ROWS).drop_duplicates()
-        return bool(self._ids()) and sample.duplicated(self._ids()).mean() > REPEATED_SHARE
+    @cached_property
+    def repeats(self) -> bool:
+        return bool(self._ids()) and self.table.rows.duplicated(self._ids()).mean() > REPEATED_SHARE
+
+    def _varies(self, column: str) -> bool:
+        """Whether one patient or stay has different values on different rows."""
+        if not self.repeats:
+            return False
+        pairs = self.table.rows[[*self._ids(), column]].drop_duplicates()
+        return bool(pairs[pairs[column] != ""].duplicated(self._ids()).any())
 
     def remainder(self) -> None:
         """What is the same on all of a patient's rows is an attribute. What varies is measured or coded."""
-        sample, repeats = self.table.rows.head(SAMPLE_ROWS), self._repeats()
         has_content, is_events = self.has("text", "code"), self.has("source", "code_version", "value")
         for column in self.free:
             key, values = names.key(column), self.values(column)
-            filled = sample[sample[column] != ""]
+            describes_content = is_events or key in names.DESCRIPTION or re.search(r"version\d*$", key)
+            is_id = key in names.IDS or (column.endswith("_id") and (has_content or values.nunique() > len(values) / 2))
             if key in names.PERSONAL:
                 role: Role = "attribute"
-            elif (
-                key in names.LABEL
-                or key in names.IDS
-                or column.endswith("_id")
-                or (has_content and (is_events or key in names.DESCRIPTION or re.search(r"version\d*$", key)))
-                or (len(values) and values.str.startswith(("[{", '{"')).all())
-            ):
+            elif is_id or key in names.LABEL or (has_content and describes_content) or self._holds_only(column, JSON):
                 role = "ignore"
-            elif not repeats or len(filled.drop_duplicates([*self._ids(), column])) == len(
-                filled.drop_duplicates(self._ids())
-            ):
-                role = "ignore" if repeats and values.empty else "attribute"
+            elif not self._varies(column):
+                role = "ignore" if values.empty and has_content and self.repeats else "attribute"
             elif has_content or holds_dates(values):
                 role = "ignore"
             else:

@@ -9,6 +9,7 @@ from anchorlab.core.records import IDS
 from anchorlab.ingest import names
 from anchorlab.ingest.collection import NOTE_KEY, Collection
 from anchorlab.ingest.dates import Calendar, holds_dates, parse_times
+from anchorlab.ingest.guessing import REPEATED_SHARE
 from anchorlab.ingest.identifiers import exact_ids, id_faults
 from anchorlab.ingest.mapping import CODE_NAMES, HIERARCHY, SINGLE_ROLES, Role, TableMapping
 from anchorlab.ingest.numbers import with_decimal_point
@@ -30,9 +31,16 @@ def load_table(table: Table, mapping: TableMapping, day_first: bool | None, into
     return mapping if settled is None else mapping.model_copy(update={"day_first": settled})
 
 
+def lacks_column(table: Table, role: str) -> str:
+    return (
+        f"{table.name} has no {role} column; its columns are {', '.join(table.columns)[:300]}. "
+        f"Name the right column {role}, or give it that role in the mapping."
+    )
+
+
 def source_name(written: str) -> str:
     """`ICD-10` is `icd10`, and `Lab test` is `lab_test`."""
-    return re.sub(r"^icd_?(9|10)_?(?=cm$|pcs$|$)", r"icd\1", names.normalise(written)).replace("icd_", "icd") or "code"
+    return re.sub(r"^icd_?(9|10)(?:_(?=cm$|pcs$))?", r"icd\1", names.normalise(written)) or "code"
 
 
 class _Loader:
@@ -58,6 +66,8 @@ class _Loader:
         rows["description"] = self.role("description")
         if self.mapping.kind == HIERARCHY:
             rows["parent"] = self.role("parent")
+        elif rows.duplicated([source, "code"]).mean() > REPEATED_SHARE:  # events, then, and not a list of codes
+            raise UserError(lacks_column(self.table, "patient_id"))
         lacking = (rows["code"] == "") | (rows.get("parent", rows["description"]) == "")
         (self.into.hierarchy if "parent" in rows else self.into.descriptions).append(rows[~lacking])
         return self.blank[lacking] + f"It lacks the code or its {'parent' if 'parent' in rows else 'description'}."

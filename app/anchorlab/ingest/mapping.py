@@ -46,14 +46,13 @@ class TableMapping(BaseModel):
                     return HIERARCHY
                 if self.having("description"):
                     return CODE_NAMES
-            return UNIDENTIFIED if len(self.having("ignore")) < len(self.roles) else LEFT_OUT
+            return "no id column" if len(self.having("ignore")) < len(self.roles) else LEFT_OUT
         yields = {"patients": ("attribute",), "notes": ("text",), "events": ("code", "value")}
         return ", ".join(kind for kind, roles in yields.items() if set(roles) & set(self.roles.values())) or "patients"
 
 
 HIERARCHY = "code hierarchy"
 CODE_NAMES = "code descriptions"
-UNIDENTIFIED = "no id column"
 LEFT_OUT = "left out"
 
 

@@ -28,8 +28,9 @@ PATIENT = _words(
     "patientnr patientnum patientidentifier patientkey patientdurablekey uniquepid vaersid participantid studyid "
     "usubjid memberid hospitalnumber nhsnumber pasientid pasientnr løpenr lopenr idpaciente pacienteid nhc"
 )
-# Taken for the patient only when nothing better is there.
-VAGUE_PATIENT = _words("patient subject person pasient paciente recordid caseid id")
+# Taken for the patient only when nothing better is there; a row's own id, only when there is no stay id either.
+PERSON = _words("patient subject person pasient paciente")
+ROW = _words("recordid caseid id")
 VISIT = _words(
     "visitid hadmid encounterid visitoccurrenceid admissionid stayid icustayid patientunitstayid patenccsnid csn "
     "episodeid visitnumber encounternumber encounter oppholdid"
@@ -55,7 +56,8 @@ DESCRIPTION = _words(
 )
 VALUE = _words("value valuenum result resultvalue labresult dosevalrx dose verdi valor")
 PARENT = _words("parent parentcode")
-LABEL = _words("phenotype label labels verdict anchored goldstandard groundtruth")
+OWN_RESULTS = _words("verdict anchored")  # of a review sheet and a ranked list
+LABEL = OWN_RESULTS + _words("phenotype label labels goldstandard groundtruth")
 AGE = _words("age anchorage ageyrs ageyears ageinyears")
 SEX = _words("sex gender")
 BIRTH = _words("birthdate dateofbirth dob fødselsdato fechanacimiento")
@@ -90,5 +92,5 @@ FILE_SOURCES = {
     "prescription": "drug", "lab": "lab", "immuni": "vaccine", "vaccin": "vaccine", "observation": "observation",
 }  # fmt: skip
 
-IDS = frozenset(PATIENT + VAGUE_PATIENT + VISIT)
+IDS = frozenset(PATIENT + PERSON + ROW + VISIT)
 KNOWN = IDS.union(NOTE_ID, TIME, NOTE_TYPE, TEXT, SOURCE, PLAIN_CODE, PARENT, PERSONAL, ["conceptid", "conceptname"])

@@ -1,6 +1,8 @@
 """Writes numbers with a decimal point and no grouping. Whatever is not a number stays as it is."""
 
 import re
+import unicodedata
+from decimal import Decimal
 
 import pandas as pd
 
@@ -14,8 +16,16 @@ DECIMAL_COMMA = re.compile(rf"{_SIGN}(?:\d+|{_GROUPED % '[.]'}|{_GROUPED % _SPAC
 DECIMAL_POINT = re.compile(rf"{_SIGN}(?:\d+\.\d+|(?:{_GROUPED % ','}|{_GROUPED % _SPACES})(?:\.\d+)?)")
 
 
+def _in_plain_digits(values: "pd.Series[str]") -> "pd.Series[str]":
+    """Without an exponent or full-width digits."""
+    odd = values[values.str.fullmatch(r"-?\d(?:[.,]\d+)?[eE][-+]\d\d|[０-９][０-９．]*")].unique()
+    plain = {value: unicodedata.normalize("NFKC", value).replace(",", ".") for value in odd}
+    plain |= {value: format(Decimal(number), "f") for value, number in plain.items() if "e" in number.lower()}
+    return values.map(plain).astype("str").fillna(values) if plain else values
+
+
 def with_decimal_point(table: Table, column: str, notices: list[str]) -> "pd.Series[str]":
-    values = table.rows[column]
+    values = _in_plain_digits(table.rows[column])
     odd = values[values.str.contains(rf"\d(?:,|{_SPACES})\d|^−\d")].unique()
     if not len(odd):
         return values

@@ -36,6 +36,7 @@ SIGNATURES = {
     **{name: {"person_id", f"{domain.prefix}_concept_id", f"{domain.start}_date"} for name, domain in DOMAINS.items()},
 }
 SEXES = pd.Series({"8507": "M", "8532": "F"}, dtype="str")
+OPERATORS = pd.Series({"4171756": "<", "4171754": "<=", "4172704": ">", "4171755": ">="}, dtype="str")
 ICD_SOURCES = pd.Series(
     {"ICD9CM": "icd9", "ICD9Proc": "icd9_procedure", "ICD10PCS": "icd10_procedure"}
     | dict.fromkeys(("ICD10", "ICD10CM", "ICD10GM", "ICD10CN"), "icd10"),
@@ -173,7 +174,8 @@ class OmopReader:
         if "value_as_number" in columns.table.rows:
             columns.used.add("value_as_number")
             number = with_decimal_point(columns.table, "value_as_number", self.into.notices)
-            value = first_filled(without_placeholders(number), value)
+            number = without_placeholders(number)
+            value = value.where(number == "", look_up(columns["operator_concept_id"], OPERATORS) + number)
         return pd.DataFrame(
             {
                 "concept": concept,

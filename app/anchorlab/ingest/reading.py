@@ -11,9 +11,9 @@ from anchorlab.core.records import Records
 from anchorlab.ingest import names, omop, texts, visits_xml
 from anchorlab.ingest.collection import Collection, TableReport
 from anchorlab.ingest.fhir import read_fhir
-from anchorlab.ingest.guessing import guess_mapping, holds_labels
-from anchorlab.ingest.mapped import load_table
-from anchorlab.ingest.mapping import LEFT_OUT, UNIDENTIFIED, ImportMapping, TableMapping
+from anchorlab.ingest.guessing import guess_mapping, holds_labels, missing_column
+from anchorlab.ingest.mapped import lacks_column, load_table
+from anchorlab.ingest.mapping import LEFT_OUT, ImportMapping, TableMapping
 from anchorlab.ingest.survey import REMEDY, FoundTable, Survey, survey
 from anchorlab.ingest.tables import Table
 from anchorlab.ingest.typed import run_query
@@ -156,30 +156,22 @@ def _read_tables(
     for entry in sorted(entries, key=lambda entry: not _mapping(entry.head, options).having("patient_id")):
         progress(f"Reading {entry.head.name}")
         table = entry.load()
-        mapping = _mapping(table, options)
+        given = options.mapping.for_table(table.name, table.columns) if options.mapping else None
+        mapping = guess_mapping(table, given)
         if options.mapping:
-            into.notices += _differences(table, options.mapping.for_table(table.name, table.columns))
-        if mapping.kind == UNIDENTIFIED or (
-            mapping.kind == LEFT_OUT and not options.mapping and not holds_labels(table)
-        ):
-            fault = (
-                f"{table.name} has no patient id column; its columns are {', '.join(table.columns[:12])[:300]}. "
-                "Name the id column patient_id, or give it that role in the mapping."
-            )
-            if (
-                entry.named
-                or names.ranked(table.columns, names.PLAIN_TEXT[:2])
-                or mapping.having("source", "code_version")
-            ):
-                raise UserError(fault)
-            into.notices.append(f"Left out a table. {fault}")
-        elif mapping.kind == LEFT_OUT:
-            why = "it holds labels, which must not be learnt from as if they were records. Import it as labels"
+            into.notices += _differences(table, given)
+        missing = missing_column(table, mapping)
+        if mapping.kind == LEFT_OUT and (given or holds_labels(table)):
+            why = "it holds labels, which a model must not learn from as if they were records. Import it as labels"
             into.notices.append(f"Left out {table.name}: {why if holds_labels(table) else 'the mapping ignores it'}.")
             mappings.append(mapping)
-        else:
+        elif missing is None or (given and missing != "patient_id" and given.roles.keys() == set(table.columns)):
             mappings.append(load_table(table, mapping, options.day_first, into))
             continue
+        elif entry.named or names.ranked(table.columns, ("text", "notetext", "notetype", "source")):
+            raise UserError(lacks_column(table, missing))
+        else:  # a codebook or a cover sheet, found among the data
+            into.notices.append(f"Left out: {lacks_column(table, missing)}")
         into.reports.append(TableReport(table.name, LEFT_OUT, len(table.rows) + len(table.rejected), 0, table.columns))
     return mappings
 

@@ -8,7 +8,7 @@ from pathlib import Path, PurePosixPath
 
 from anchorlab.core.errors import UserError
 from anchorlab.ingest import names, texts
-from anchorlab.ingest.delimited import read_delimited
+from anchorlab.ingest.delimited import find_layout, read_delimited
 from anchorlab.ingest.fhir import is_fhir
 from anchorlab.ingest.files import UTF16_MARKS, File, find_files
 from anchorlab.ingest.jsonlines import is_one_per_line, read_json
@@ -72,11 +72,15 @@ class Survey:
         elif texts.ABOUT_THE_DATA.fullmatch(texts.stem(file)) and file.suffix not in DATA_SUFFIXES:
             self._leave_out(file, "by its name it describes the data and holds no records")
         else:
-            self._recognise_text(file, file.text(whole=False))
+            self._recognise_text(file, *file.head())
 
-    def _recognise_text(self, file: File, head: str) -> None:
-        if re.match(r'\s*(?:\[\s*)?\{\s*"', head) or file.suffix in (".json", ".jsonl", ".ndjson"):
-            self._recognise_json(file, head)
+    def _recognise_text(self, file: File, head: str, whole: bool) -> None:
+        if not head.strip() and whole and file.suffix not in texts.SUFFIXES:
+            if file.named:
+                raise UserError(f"{file.name} is empty. Export it again, or leave it out.")
+            self._leave_out(file, "it is empty")
+        elif re.match(r'\s*(?:\[\s*)?\{\s*"', head) or file.suffix in (".json", ".jsonl", ".ndjson"):
+            self._recognise_json(file, head, whole)
         elif re.match(r"\s*<[?!\w]", head) and is_visits(head):
             self.visits.append(file)
         elif file.suffix in (".xml", ".html", ".htm"):
@@ -84,46 +88,40 @@ class Survey:
                 self.declared_text += declared
             else:
                 self._leave_out(file, "it has no <visit> elements")
+        elif file.suffix in TABLE_SUFFIXES or _looks_like_table(head):
+            self._add_table(file, read_delimited, head, whole)
+        elif file.suffix in texts.SUFFIXES:
+            self.texts.append(file)
+        elif file.named and len(find_layout(head).header) > 1:
+            self._add_table(file, read_delimited, head, whole)
         else:
-            table = read_delimited(file.name, head)
-            if file.suffix in TABLE_SUFFIXES or _looks_like_table(table):
-                self._add_table(file, table, read_delimited)
-            elif file.suffix in texts.SUFFIXES:
-                self.texts.append(file)
-            elif file.named and len(table.columns) > 1:
-                self._add_table(file, table, read_delimited)
-            else:
-                self._leave_out(file, "it is not a table with an id column, nor a .txt file")
+            self._leave_out(file, "it is not a table with an id column, nor a .txt file")
 
-    def _recognise_json(self, file: File, head: str) -> None:
+    def _recognise_json(self, file: File, head: str, whole: bool) -> None:
         if is_fhir(head):
             self.fhir.append(file)
-            return
-        if file.small or is_one_per_line(head):
-            table = read_json(file.name, head)
+        elif is_one_per_line(head) and (file.suffix != ".json" or "\n" in head.strip()):
+            self._add_table(file, read_json, head, whole)
         else:
-            table = read_json(file.name, file.text())
-        if file.suffix == ".json" and len(table.rows) < 2 and not _looks_like_table(table):
-            self._leave_out(file, "it is JSON, but neither a list of records nor FHIR")
-        else:
-            self._add_table(file, table, read_json)
+            table = read_json(file.name, head if whole else file.text())
+            if len(table.rows) > 1 or not names.IDS.isdisjoint(map(names.key, table.columns)):
+                self.tables.append(FoundTable.whole(table, file.named))
+            else:
+                self._leave_out(file, "it is JSON, but neither a list of records nor FHIR")
 
-    def _add_table(self, file: File, head: Table, read: Callable[[str, str], Table]) -> None:
-        if not head.columns and not head.rejected:
-            if file.named:
-                raise UserError(f"{file.name} is empty. Export it again, or leave it out.")
-            self._leave_out(file, "it is empty")
-        elif file.small:
-            self.tables.append(FoundTable.whole(head, file.named))
-        else:
-            self.tables.append(FoundTable(head, lambda: read(file.name, file.text()), file.named))
+    def _add_table(self, file: File, read: Callable[[str, str], Table], head: str, whole: bool) -> None:
+        table = read(file.name, head)
+        self.tables.append(FoundTable(table, lambda: table if whole else read(file.name, file.text()), file.named))
 
 
-def _looks_like_table(table: Table) -> bool:
+def _looks_like_table(head: str) -> bool:
     """Prose has commas too, so a file that is not called a table needs known headers and regular rows."""
-    keys = set(map(names.key, table.columns))
+    keys = set(map(names.key, find_layout(head).header))
     known = len(keys & names.KNOWN) > 1 or (len(keys) > 1 and not keys.isdisjoint(names.PATIENT + names.VISIT))
-    return known and len(table.rows) > len(table.rejected)
+    if not known or any(key.isdigit() for key in keys):
+        return False
+    table = read_delimited("", head)
+    return len(table.rows) > len(table.rejected)
 
 
 def survey(paths: Sequence[Path]) -> Survey:

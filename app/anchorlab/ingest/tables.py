@@ -76,7 +76,7 @@ def tidy(name: str, header: Sequence[str], cells: pd.DataFrame) -> pd.DataFrame:
         if len(column):
             limits.check_cell(int(lengths.max()), f"{name}, line {lengths.idxmax()},")
         if blank.any():
-            blank &= column.str.fullmatch(r"|[-=_]{3,}")
+            blank &= column.str.strip("-=_").eq("") & ~lengths.isin((1, 2))
         if column.str.startswith('="').any():  # how exports keep Excel from dropping leading zeros
             column = column.str.replace(r'^="([^"]*)"$', r"\1", regex=True)
         if names.normalise(written) or lengths.any():
@@ -121,6 +121,13 @@ def as_text(value: object) -> str:
 def without_placeholders(column: "pd.Series[str]") -> "pd.Series[str]":
     """For columns in which NA or NULL can only mean that there is no value."""
     return column.mask(column.isin(NO_VALUE), "")
+
+
+def sample(column: "pd.Series[str]", size: int) -> "pd.Series[str]":
+    """The first values that are there, however sparse the column."""
+    first = column.head(10 * size)
+    found = first[~first.isin(NO_VALUE)]
+    return (found if len(found) else column[~column.isin(NO_VALUE)]).head(size)
 
 
 def first_filled(first: "pd.Series[str]", *others: "pd.Series[str]") -> "pd.Series[str]":

@@ -48,13 +48,15 @@ def _rule(files: list[File], known: set[str]) -> str:
 
 
 def read_texts(files: list[File], data_folders: set[PurePosixPath], into: Collection) -> None:
-    """A text file that lies beside other data is a note only if it is named after one of that data's patients."""
+    """A text file that lies beside other records is a note only if it is named as their patients' notes are."""
     known = set(into.ids()["patient_id"])
-    rule = _rule([file for file in files if file.folder not in data_folders] or files, known)
+    rule = _rule(files, known)
+    some_match = any(RULES[rule](file) in known for file in files)
     rows, empty = [], 0
     for file in files:
         patient = RULES[rule](file)
-        if file.folder in data_folders and patient not in known:
+        fits = patient in known or (some_match and re.search(r"\d", patient))
+        if known and file.folder in data_folders and not fits:
             into.notices.append(f"Left out {file.name}: it is not a table, and is not named after a patient.")
         elif text := file.text().strip():
             limits.check_cell(len(text), file.name)

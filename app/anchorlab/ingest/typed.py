@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import sqlalchemy as sa
-from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import CalamineError, CalamineWorkbook, MergedCellsNotSupported, SheetTypeEnum, SheetVisibleEnum
 
 from anchorlab.core.errors import UserError
 from anchorlab.ingest import limits
@@ -17,24 +17,23 @@ from anchorlab.ingest.files import File
 from anchorlab.ingest.tables import Table, as_text, find_header, frame, tidy
 
 PREVIEW_ROWS = 2_000
+FILLED_CELL = re.compile(rb' r="([A-Z]{1,3})(\d{1,9})"[^>/]*>')
 QUERY_NAME = "the query"
 
 
 def read_workbook(file: File, notices: list[str]) -> list[Table]:
     """One table for each visible sheet that holds anything."""
-    content = io.BytesIO(file.read())
     if file.workbook:
-        _check_extent(file.name, content)
+        _check_extent(file)
     try:
-        workbook = CalamineWorkbook.from_filelike(io.BytesIO(content.getvalue()))
+        workbook = CalamineWorkbook.from_filelike(io.BytesIO(file.read()))
         tables = []
         for sheet in workbook.sheets_metadata:
             name = f"{file.name} [{sheet.name}]"
             if sheet.visible != SheetVisibleEnum.Visible:
                 notices.append(f"Left out {name}: the sheet is hidden.")
             elif sheet.typ == SheetTypeEnum.WorkSheet:
-                cells = workbook.get_sheet_by_name(sheet.name).to_python(skip_empty_area=False)
-                if rows := [[as_text(cell) for cell in row] for row in cells]:
+                if rows := _sheet_cells(workbook, sheet.name):
                     top = find_header(rows)
                     body = frame(enumerate(rows[top + 1 :], top + 2), len(rows[top]))
                     tables.append(Table(name, tidy(name, rows[top], body)))
@@ -45,24 +44,34 @@ def read_workbook(file: File, notices: list[str]) -> list[Table]:
     return tables
 
 
-def _check_extent(name: str, content: io.BytesIO) -> None:
-    """Calamine allocates the whole rectangle that a sheet spans, and aborts the process if it cannot."""
-    with zipfile.ZipFile(content) as archive:
+def _sheet_cells(workbook: CalamineWorkbook, name: str) -> list[list[str]]:
+    """A cell that is merged over several rows, as a patient's id often is, counts on each of them."""
+    try:
+        sheet = workbook.get_sheet_by_name(name, load_merged_cells=True)
+        merges = sheet.merged_cell_ranges
+    except MergedCellsNotSupported:
+        sheet, merges = workbook.get_sheet_by_name(name, load_merged_cells=False), []
+    rows = [[as_text(cell) for cell in row] for row in sheet.to_python(skip_empty_area=False)]
+    for (top, column), (bottom, _) in merges:
+        for row in rows[top + 1 : bottom + 1]:
+            if column < len(row):
+                row[column] = rows[top][column]
+    return rows
+
+
+def _check_extent(file: File) -> None:
+    """Calamine allocates the whole rectangle that a sheet spans, so one stray cell could exhaust the memory."""
+    with file.open() as stream, zipfile.ZipFile(stream) as archive:
         for part in archive.namelist():
-            if part.startswith("xl/worksheets/") and part.endswith(".xml"):
-                try:
-                    sheet = archive.read(part)
-                except zipfile.BadZipFile as error:
-                    raise UserError(f"The workbook {name} is damaged: {error}. Save it again.") from error
-                height = width = 0
-                for cell in re.finditer(rb'c r="([A-Z]{1,3})(\d{1,9})"[^>/]*>', sheet):
-                    height = max(height, int(cell[2]))
-                    width = max(width, sum((letter - 64) * 26**at for at, letter in enumerate(cell[1][::-1])))
-                if height * width > limits.MAX_SHEET_CELLS:
-                    raise limits.LimitError(
-                        f"A sheet of {name} spans {height:,} rows and {width:,} columns; the limit is "
-                        f"{limits.MAX_SHEET_CELLS:,} cells. Delete any stray cell far from the table, or save as CSV."
-                    )
+            cells = FILLED_CELL.findall(archive.read(part)) if part.startswith("xl/worksheets/") else []
+            height = max((int(row) for _, row in cells), default=0)
+            last = max({letters for letters, _ in cells}, key=lambda letters: (len(letters), letters), default=b"")
+            width = sum((letter - ord("A") + 1) * 26**place for place, letter in enumerate(last[::-1]))
+            if height * width > limits.MAX_SHEET_CELLS:
+                raise limits.LimitError(
+                    f"A sheet of {file.name} spans {height:,} rows and {width:,} columns; the limit is "
+                    f"{limits.MAX_SHEET_CELLS:,} cells. Delete any stray cell far from the table, or save it as CSV."
+                )
 
 
 def read_parquet(file: File, whole: bool) -> Table:
@@ -75,7 +84,7 @@ def read_parquet(file: File, whole: bool) -> Table:
         for batch in parquet.iter_batches(PREVIEW_ROWS):
             batches.append(batch)
             size += batch.nbytes
-            if size > limits.MAX_UNPACKED_BYTES:
+            if size > limits.MAX_UNPACKED_BYTES:  # repeated values take no room in the sizes above
                 file.allowance.check(size)
             if not whole:
                 break
