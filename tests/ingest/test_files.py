@@ -109,6 +109,11 @@ def test_a_file_cut_short_is_an_error(read, name):
         read({name: FORMATS[name][:-30]})
 
 
+def test_an_archive_with_bytes_missing_is_an_error(read):
+    with pytest.raises(UserError, match="again"):
+        read({"a.zip": FORMATS["a.zip"][:50] + FORMATS["a.zip"][80:]})
+
+
 def test_a_missing_path_is_an_error(tmp_path):
     with pytest.raises(UserError, match="no file or folder"):
         read_records([tmp_path / "absent.csv"])

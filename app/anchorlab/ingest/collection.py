@@ -40,7 +40,7 @@ class Collection:
 
     def account(self, source: Table, kind: str, faults: "pd.Series[str]", unused: list[str]) -> None:
         """Report a table. `faults` gives, by line, the reason for each row that was not loaded."""
-        cells = source.rows.loc[faults.index].to_numpy().tolist()
+        cells = source.rows.loc[faults.index].to_numpy().tolist() if len(faults) else []
         found = map(Rejection, faults.index, faults, map(", ".join, cells))
         self.reject(source.name, sorted([*source.rejected, *found]))
         self.notices += source.notices

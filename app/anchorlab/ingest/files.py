@@ -25,8 +25,10 @@ ENCODINGS = ["utf_16", "utf_8", "cp1252"]  # in order of preference: nearly any 
 UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 LEFT_BY_SYSTEMS = re.compile(r"\.[^.].*|~\$.*|__MACOSX|Thumbs\.db|desktop\.ini")
 WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
-# zipfile raises RuntimeError for a password and for an unknown compression method.
-READ_ERRORS = (OSError, EOFError, RuntimeError, zipfile.BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError)
+# zipfile raises RuntimeError for a password or an unknown method, and ValueError for an offset outside the file.
+READ_ERRORS = (
+    OSError, EOFError, RuntimeError, ValueError, zipfile.BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError
+)  # fmt: skip
 
 
 @dataclass

@@ -10,7 +10,7 @@ from anchorlab.ingest import limits
 from anchorlab.ingest.collection import Collection, TableReport
 from anchorlab.ingest.dates import parse_times
 from anchorlab.ingest.files import File
-from anchorlab.ingest.tables import Rejection
+from anchorlab.ingest.tables import Rejection, as_text
 
 KIND = "notes, one in each text file"
 SUFFIXES = (".txt", ".text")
@@ -61,7 +61,7 @@ def read_texts(files: list[File], data_folders: set[PurePosixPath], into: Collec
         elif text := file.text().strip():
             limits.check_cell(len(text), file.name)
             date = DATE.search(stem(file))
-            rows.append((patient, date[1] if date else "", text))
+            rows.append((as_text(patient), date[1] if date else "", text))
         else:
             empty += 1
             into.reject(file.name, [Rejection(1, "It has no text.", "")])

@@ -18,6 +18,7 @@ from anchorlab.ingest.tables import Table, as_text, find_header, frame, tidy
 
 PREVIEW_ROWS = 2_000
 FILLED_CELL = re.compile(rb' r="([A-Z]{1,3})(\d{1,9})"[^>/]*>')
+SECRET_OPTION = re.compile("pass|pwd|secret|token|key|odbc_connect", re.IGNORECASE)
 QUERY_NAME = "the query"
 
 
@@ -32,11 +33,10 @@ def read_workbook(file: File, notices: list[str]) -> list[Table]:
             name = f"{file.name} [{sheet.name}]"
             if sheet.visible != SheetVisibleEnum.Visible:
                 notices.append(f"Left out {name}: the sheet is hidden.")
-            elif sheet.typ == SheetTypeEnum.WorkSheet:
-                if rows := _sheet_cells(workbook, sheet.name):
-                    top = find_header(rows)
-                    body = frame(enumerate(rows[top + 1 :], top + 2), len(rows[top]))
-                    tables.append(Table(name, tidy(name, rows[top], body)))
+            elif sheet.typ == SheetTypeEnum.WorkSheet and (rows := _sheet_cells(workbook, sheet.name)):
+                top = find_header(rows)
+                body = frame(enumerate(rows[top + 1 :], top + 2), len(rows[top]))
+                tables.append(Table(name, tidy(name, rows[top], body)))
     except CalamineError as error:
         raise UserError(
             f"{file.name} cannot be read as a workbook: {error}. Save it again as .xlsx, without a password."
@@ -129,7 +129,8 @@ def run_query(url: str, query: str) -> Table:
         raise UserError(f"The driver for this database is not installed. Install {error.name}.") from None
     except sa.exc.SQLAlchemyError as error:
         cause = str(getattr(error, "orig", None) or error).strip()
-        for secret in (address.password, *(part for values in address.normalized_query.values() for part in values)):
+        options = (values[0] for name, values in address.normalized_query.items() if SECRET_OPTION.search(name))
+        for secret in (address.password, *options):
             cause = cause.replace(secret, "***") if secret else cause
         raise UserError(f"The query failed: {cause}. Check the URL, and that the query is one SELECT.") from None
     return Table(QUERY_NAME, tidy(QUERY_NAME, header, cells))
