@@ -28,7 +28,7 @@ class Anchoring:
     def rows_of(self, anchor: int) -> Ints:
         """The rows that meet this anchor, vetoed or not."""
         hits = slice(self.start[anchor], self.start[anchor + 1])
-        return self.rows[hits][self.met[hits]]
+        return np.asarray(self.rows[hits][self.met[hits]])
 
 
 def observe(index: Index, definition: Definition, anchor: Anchor, pattern: Pattern, row: int | None = None) -> Ints:

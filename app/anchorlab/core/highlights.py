@@ -68,7 +68,7 @@ def find_highlights(
                 found.add(pattern, counted, Highlight(kind, f"{kind.capitalize()}: {anchor.text}"))
                 ignored += [(anchor, pattern, place) for place in sorted(set(places) - set(counted))]
     for term in evidence:
-        as_anchor = Anchor(term.text, scope=definition.learn_from.scope, also_counts=("negated",) * term.negated)
+        as_anchor = Anchor(term.text, scope=definition.learn_from.scope, also_counts=("negated",) if term.negated else ())
         for pattern in as_anchor.patterns:
             places = observe(index, definition, as_anchor, pattern, row).tolist()
             if term.negated:

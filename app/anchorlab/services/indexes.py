@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
-from typing import TypeVar
+from typing import TypeVar, cast
 
 from anchorlab.core.arrangement import Arrangement, arrange
 from anchorlab.core.context.cues import load_cues
@@ -82,15 +82,16 @@ def open_features(workspace: Workspace, cohort: Cohort, definition: Definition) 
 
 def load_or_build(kind: type[T], folder: Path, build: Callable[[], T]) -> T:
     """The value saved in the folder, which is built and saved first if it is missing or damaged."""
+    load = cast(Callable[[type[T], Path], T], _load)
     with _locks[folder]:
         try:
-            return _load(kind, folder)  # type: ignore[arg-type, return-value]
+            return load(kind, folder)
         except arrays.DamagedError:
             arrays.remove(folder)
             value = build()
             folder.parent.mkdir(parents=True, exist_ok=True)
             arrays.save(value, folder)
-            return _load(kind, folder)  # type: ignore[arg-type, return-value]
+            return load(kind, folder)
 
 
 _load = lru_cache(maxsize=12)(arrays.load)

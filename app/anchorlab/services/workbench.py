@@ -1,6 +1,6 @@
 """A phenotype as it stands: its cohort, the fit on show, and whether a newer one is on its way."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import timedelta
 from typing import Literal
 
@@ -34,7 +34,7 @@ class Status:
     version: int
     fit: int | None  # the newest
     fit_revision: int | None
-    error: str
+    error: str = ""
 
 
 @dataclass(frozen=True)
@@ -75,13 +75,14 @@ def fit_status(workspace: Workspace, cohort: Cohort, phenotype: Phenotype, shown
         if row.id == shown and (not row.shown_at or now() - row.shown_at > _MARK_SHOWN_EVERY):
             with workspace.write() as db:
                 fits.mark_shown(db, row.id)
-    about = (phenotype.revision, cohort.version, *((rows[0].id, rows[0].revision) if rows else (None, None)))
+    fit, fit_revision = (rows[0].id, rows[0].revision) if rows else (None, None)
+    status = Status("updating", phenotype.revision, cohort.version, fit, fit_revision)
     if rows and rows[0].built >= phenotype.wanted:
-        return Status("current", *about, "")
+        return replace(status, state="current")
     job = latest_job(workspace, FIT, phenotype.id)
     if job and job.state in ("failed", "cancelled"):
-        return Status("failed", *about, job.error or "The update was cancelled.")
-    return Status("updating", *about, "")
+        return replace(status, state="failed", error=job.error or "The update was cancelled.")
+    return status
 
 
 def what_changed(bench: Bench, fit_row: FitRow, fit: Fit) -> str:

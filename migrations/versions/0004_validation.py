@@ -1,0 +1,8 @@
+"""Cut-offs and validation"""
+
+revision = "0004"
+down_revision = "0003"
+
+
+def upgrade() -> None:
+    pass
