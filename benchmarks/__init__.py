@@ -1,0 +1,1 @@
+"""Quality and speed, beside baselines measured in the same run."""
