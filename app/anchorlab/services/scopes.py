@@ -1,0 +1,106 @@
+"""What a scope can be made of in a cohort, and what a time window leaves out."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from anchorlab.core.arrays import Ints
+from anchorlab.core.codes import unknown_source
+from anchorlab.core.definition import Window
+from anchorlab.core.errors import UserError
+from anchorlab.core.facts import key_of
+from anchorlab.core.index import Index
+from anchorlab.core.patterns import Words, parse
+from anchorlab.core.text import fold
+from anchorlab.core.windows import inside, time_zero
+from anchorlab.services.indexes import open_index
+from anchorlab.services.workspace import Workspace
+from anchorlab.store.cohorts import Cohort
+
+MAX_CHOICES = 100  # free text can hold thousands of headings, nearly all of them used once
+
+
+@dataclass(frozen=True)
+class Choice:
+    name: str
+    patients: int | None  # None if it was chosen, but is not among those on offer
+
+
+@dataclass(frozen=True)
+class ScopeChoices:
+    """The commonest come first."""
+
+    unit: str
+    note_types: list[Choice]
+    sections: list[Choice]
+    date_attributes: list[str]
+    dated: bool  # whether any note or event has a time
+
+    @staticmethod
+    def ticked(offered: list[Choice], chosen: Sequence[str]) -> list[tuple[Choice, bool]]:
+        """Each choice and whether it is chosen. What is chosen is always listed, so that a form cannot drop it."""
+        known, wanted = {fold(choice.name) for choice in offered}, set(map(fold, chosen))
+        others = [Choice(name, None) for name in chosen if fold(name) not in known]
+        return [(choice, fold(choice.name) in wanted) for choice in (*others, *offered)]
+
+
+@dataclass(frozen=True, eq=False)
+class WindowEffect:
+    without_zero: Ints  # rows
+    undated: int  # notes and events
+    kept: int
+    records: int
+
+
+def scope_choices(workspace: Workspace, cohort: Cohort) -> ScopeChoices:
+    return _choices(open_index(workspace, cohort).index)
+
+
+def window_effect(index: Index, window: Window) -> WindowEffect:
+    """Refuses a time zero that nobody has."""
+    missing = np.isnat(time_zero(index, window.zero))
+    if missing.all():
+        raise UserError(f"No {index.unit} has this time zero. {_why_no_zero(index, window.zero)}")
+    events, passed = index.facts.event_count, inside(index, window)
+    return WindowEffect(
+        without_zero=np.flatnonzero(missing),
+        undated=int(np.isnat(index.notes.time).sum() + np.isnat(index.facts.time[:events]).sum()),
+        kept=int(passed.notes.sum() + passed.facts[:events].sum()),
+        records=len(index.notes.time) + events,
+    )
+
+
+def _why_no_zero(index: Index, zero: str) -> str:
+    if not zero:
+        return "No note or event in this cohort has a date. Turn the time window off."
+    if key_of(zero) in index.facts.attributes:
+        return f"The attribute “{zero}” holds no dates. Choose another."
+    for pattern in parse(zero):
+        if not isinstance(pattern, Words) and (unknown := unknown_source(index.facts, pattern.source)):
+            return unknown
+    return f"“{zero}” matches no note or event that has a date. Try another word or code."
+
+
+@lru_cache(maxsize=4)
+def _choices(index: Index) -> ScopeChoices:
+    notes, sections, facts = index.notes, index.sections, index.facts
+    segment_rows = notes.row[np.minimum(index.note_of(sections.start), len(notes.row) - 1)]
+    values = slice(facts.event_count, None)
+    dates = np.unique(facts.code[values][~np.isnat(facts.time[values])])
+    return ScopeChoices(
+        unit=index.unit,
+        note_types=_commonest(index, notes.types, notes.type, notes.row),
+        sections=_commonest(index, sections.names, sections.name, segment_rows),
+        date_attributes=[
+            facts.sources[at] for at in np.unique(np.searchsorted(facts.source_start, dates, "right") - 1)
+        ],
+        dated=not (np.isnat(notes.time).all() and np.isnat(facts.time[: facts.event_count]).all()),
+    )
+
+
+def _commonest(index: Index, names: list[str], places: Ints, rows: Ints) -> list[Choice]:
+    patients = np.bincount(np.unique(places.astype(np.int64) * index.size + rows) // index.size, minlength=len(names))
+    best = np.argsort(-patients, kind="stable")[:MAX_CHOICES]
+    return [Choice(names[place], int(patients[place])) for place in best if patients[place]]

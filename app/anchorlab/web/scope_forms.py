@@ -1,0 +1,65 @@
+"""Read the fields of templates/scope/fields.html."""
+
+import math
+from typing import Annotated
+
+from fastapi import Depends, Request
+from starlette.datastructures import FormData
+
+from anchorlab.core.definition import Scope, Window
+from anchorlab.core.errors import UserError
+from anchorlab.core.patterns import tidy
+
+_HOURS_IN = {"hours": 1, "days": 24}
+
+
+async def _form(request: Request) -> FormData:
+    return await request.form()
+
+
+TheForm = Annotated[FormData, Depends(_form)]
+
+
+def text_from(form: FormData, name: str) -> str:
+    value = form.get(name, "")
+    return tidy(value) if isinstance(value, str) else ""
+
+
+def texts_from(form: FormData, name: str) -> tuple[str, ...]:
+    """Sorted, so that the same ticks give the same definition."""
+    return tuple(sorted({value.replace("\0", " ") for value in form.getlist(name) if isinstance(value, str)}))
+
+
+def scope_from(form: FormData, prefix: str = "") -> Scope:
+    return Scope(
+        texts_from(form, f"{prefix}note_types"), texts_from(form, f"{prefix}sections"), window_from(form, prefix)
+    )
+
+
+def window_from(form: FormData, prefix: str = "") -> Window | None:
+    if f"{prefix}windowed" not in form:
+        return None
+    kind, _, zero = text_from(form, f"{prefix}zero").partition(":")
+    if kind == "event" and not (zero := text_from(form, f"{prefix}zero_event")):
+        raise UserError("Say which event is time zero. Type it like an anchor: a word, a phrase or a code.")
+    hours = _HOURS_IN.get(text_from(form, f"{prefix}time_unit"), 1)
+    start, end = (text_from(form, prefix + name) for name in ("start", "end"))
+    if not start and not end:
+        raise UserError("The time window has no start and no end. Give at least one, or turn the window off.")
+    return Window(
+        zero,
+        start_hours=number_from(start) * hours if start else None,
+        end_hours=number_from(end) * hours if end else None,
+        keep_undated=f"{prefix}keep_undated" in form,
+        keep_without_zero=f"{prefix}keep_without_zero" in form,
+    )
+
+
+def number_from(text: str) -> float:
+    try:
+        number = float(text)
+    except ValueError:
+        number = math.nan
+    if not math.isfinite(number):
+        raise UserError(f"“{text}” is not a number. Write it like 48, 1.5 or -24.")
+    return number
