@@ -1,0 +1,100 @@
+"""Who did what. Entries are only added; erasing a patient blanks their id."""
+
+from dataclasses import dataclass
+from datetime import date, datetime, time
+from typing import Any, Literal, TypeAlias
+
+from sqlalchemy import Column, ColumnElement, Connection, Integer, RowMapping, Table, Text, func, or_, select
+
+from anchorlab.store.members import Place
+from anchorlab.store.schema import created_column, id_column, metadata
+from anchorlab.store.users import name_key, users
+
+Outcome: TypeAlias = Literal["done", "failed", "refused"]
+MAX_TEXT = 500  # characters kept of each field
+
+# No foreign keys: an entry outlives what it names, and ids are never used twice.
+audit_log = Table(
+    "audit_log",
+    metadata,
+    id_column(),
+    created_column(),
+    Column("user_id", Integer),
+    Column("user_name", Text, nullable=False),
+    Column("address", Text, nullable=False),
+    Column("action", Text, nullable=False),
+    Column("outcome", Text, nullable=False),
+    Column("cohort_id", Integer),
+    Column("cohort_name", Text, nullable=False, default=""),
+    Column("phenotype_name", Text, nullable=False, default=""),
+    Column("patient_id", Text, nullable=False, index=True),
+    Column("detail", Text, nullable=False),
+    sqlite_autoincrement=True,
+)
+
+
+@dataclass(frozen=True)
+class Actor:
+    """A user, someone at the command line, or a stranger, who has no name."""
+
+    user_name: str = ""
+    user_id: int | None = None
+    address: str = ""
+
+
+@dataclass(frozen=True)
+class Search:
+    user: str = ""
+    words: str = ""
+    patient_id: str = ""
+    outcome: Outcome | Literal[""] = ""
+    first_day: date | None = None
+    last_day: date | None = None
+
+
+def add_entry(
+    db: Connection,
+    actor: Actor,
+    action: str,
+    detail: str = "",
+    place: Place | None = None,
+    patient_id: str = "",
+    outcome: Outcome = "done",
+) -> None:
+    values = {"action": action, "detail": detail, "patient_id": patient_id, "outcome": outcome}
+    values |= vars(actor) | (vars(place) if place else {})
+    db.execute(audit_log.insert(), {name: _storable(value) for name, value in values.items()})
+
+
+def find_entries(db: Connection, search: Search, limit: int, before: int | None = None) -> list[RowMapping]:
+    """Newest first. `before` is an entry's id."""
+    query = select(audit_log).where(*_conditions(search)).order_by(audit_log.c.id.desc()).limit(limit)
+    return list(db.execute(query.where(audit_log.c.id < before) if before else query).mappings())
+
+
+def count_entries(db: Connection, search: Search) -> int:
+    return db.execute(select(func.count()).select_from(audit_log).where(*_conditions(search))).scalar_one()
+
+
+def _conditions(search: Search) -> list[ColumnElement[bool]]:
+    log, found = audit_log.c, []
+    if user := _storable(search.user.strip()):
+        now_called_so = select(users.c.id).where(users.c.name_key.contains(name_key(user), autoescape=True))
+        found.append(log.user_name.icontains(user, autoescape=True) | log.user_id.in_(now_called_so))
+    for word in _storable(search.words).split():
+        columns = log["action", "cohort_name", "phenotype_name", "detail", "address"]
+        found.append(or_(*(column.icontains(word, autoescape=True) for column in columns)))
+    if patient_id := _storable(search.patient_id.strip()):
+        found.append(log.patient_id == patient_id)
+    if search.outcome:
+        found.append(log.outcome == search.outcome)
+    if search.first_day:
+        found.append(log.created_at >= datetime.combine(search.first_day, time.min))
+    if search.last_day:
+        found.append(log.created_at <= datetime.combine(search.last_day, time.max))
+    return found
+
+
+def _storable(value: Any) -> Any:
+    """Text that a database would reject must not keep an action out of the log."""
+    return value[:MAX_TEXT].replace("\0", " ").encode(errors="replace").decode() if isinstance(value, str) else value
