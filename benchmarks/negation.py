@@ -18,12 +18,12 @@ def judge(sentences: pd.DataFrame) -> Bools:
     """Whether each finding is marked as negated. As for an anchor, its first token decides."""
     stream = build_stream(sentences["before"] + sentences["finding"] + sentences["after"])
     context = mark_context(stream, find_sections(stream, [""] * len(sentences)), load_cues(["en"], {}))
-    findings = stream.note_start[:-1] + [len(tokenize(before)) for before in sentences["before"]]
-    return np.not_equal(context.marks[findings] & Mark.NEGATED.value, 0)
+    findings = stream.note_start[:-1] + np.array([len(tokenize(before)) for before in sentences["before"]], np.int64)
+    return (context.marks[findings] & Mark.NEGATED.value).astype(np.bool_)
 
 
 def run(shared: Path) -> None:
-    """Print precision, recall and F1. Only the even rows were read while the cue lists were written."""
+    """Print precision, recall and F1. Errors are examined only in the even rows; the odd ones are held out."""
     sentences = pd.read_csv(shared / "data" / "negation" / "sentences.csv", keep_default_na=False)
     marked, negated = judge(sentences), sentences["negated"].to_numpy() == 1
     print("| Sentences | Count | Precision | Recall | F1 |\n|---|--:|--:|--:|--:|")

@@ -28,6 +28,8 @@ def sections_of(notes, given=None):
         ("Nursing assessment:\n1. Communication/senses: x\n6. Skin: x", ["communication senses", "skin"]),
         ("EXAM: x\nconfusion: none\nBP: 120/80\nx\n\nconfusion: none\n\nBP: 120/80 sitting up\nx", ["exam"] * 3),
         ("EXAM: x. Vital signs: stable. Lungs: x\nAbdomen: soft and not tender x", ["exam"] * 3),
+        ("EXAM:\n\nLUNGS: clear on both sides x\n\nPLAN: x", ["exam", "plan"]),
+        ("PLAN: rest\nShe was given the following medications:\nx", ["plan"]),
         ("FINDINGS: x\n\nHEMODYNAMIC DATA: opening pressure was x", ["findings", "hemodynamic data"]),
         ("PLAN:\n1. Delirium: x\n2. Gout\nx\n# Fever: x", ["plan"] * 3),
         ("1. Aspirin\n2. Rest x\n3. Fluids", [""]),

@@ -40,7 +40,7 @@ class Sections:
     def in_heading(self, positions: Ints) -> Bools:
         """Whether each position belongs to a heading, with its number and colon."""
         segment = run_of(self.start, positions)
-        return np.less(positions - self.start[segment], self.heading_length[segment])
+        return np.asarray(positions - self.start[segment] < self.heading_length[segment])
 
 
 def section_name(written: str) -> str:
@@ -92,7 +92,8 @@ class _Layout:
     def __init__(self, stream: TokenStream) -> None:
         lists = tomllib.loads(files(__package__).joinpath("headings.toml").read_text("utf-8"))
         self.stream = stream
-        self.familiar = among(stream, text.tokenize(" ".join(lists.values())))
+        self.familiar = among(stream, text.tokenize(" ".join(lists["familiar"].values())))
+        self.has_parts = among(stream, text.tokenize(" ".join(lists["has_parts"].values())))
         self.is_item_number = among(stream, _ITEM_NUMBERS)
         self.ends_number = among(stream, _NUMBER_ENDS)
         self.ends_paragraph = among(stream, ["", text.PARAGRAPH])
@@ -107,22 +108,25 @@ class _Layout:
         colon, alone, short = stop > last, stop == line_end, last - first <= SHORT_HEADING_WORDS
         body = stop + (self.ends_paragraph[at(stop)] & (at(stop) != END))
         has_body = at(body) != END
-        like_title = short & has_body & self.ends_paragraph[at(start - 1)]
+        opens_paragraph = self.ends_paragraph[at(start - 1)]
+        like_title = short & has_body & opens_paragraph
 
         ends_familiar = self.familiar[at(last - 1)]
-        familiar = (ends_familiar | self.familiar[at(first)]) & (short | step.line_start[start])
+        familiar = ends_familiar & (short | opens_paragraph & ~alone)
+        familiar |= self.familiar[at(first)] & (short | step.line_start[start])
         # Without a colon, "No family history" could be a statement, so it must also be laid out as a heading.
         laid_out = ends_familiar & has_body & (like_title | (style == _NUMBERED))
         sure = familiar & (colon | laid_out | (style == _MARKDOWN))
+        above = last_of(np.flatnonzero(sure), np.arange(len(start)))
+        headed = (above >= 0) & (note[above] == note)
 
         is_field = ~alone & ((line_end - stop <= MAX_VALUE_TOKENS) | self.stream.is_number[at(stop)])
         plain = (style == _BARE) & colon & like_title & ~is_field
+        plain &= ~(headed & (self.has_parts[at(first)] | self.has_parts[at(last - 1)])[above])
         # One unfamiliar label in a note is more often prose than structure: "Mother reports: ...".
         plain &= np.bincount(note[sure | plain], minlength=len(step.note_start))[note] > 1
 
         # Under a heading of another style, "1. Asthma" and "# Delirium" are entries in that section's list.
-        above = last_of(np.flatnonzero(sure), np.arange(len(start)))
-        headed = (above >= 0) & (note[above] == note)
         ends_at_once = alone & (~has_body | self._is_numbered(step, body) | np.isin(body, start[sure | plain]))
         item = (style == _MARKDOWN) | (style == _NUMBERED) & (~ends_at_once | colon & headed)
         item &= ~headed | (style[above] == style)

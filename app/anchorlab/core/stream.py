@@ -14,7 +14,7 @@ from anchorlab.core.arrays import Bools, Ints, place_of, starts_of
 
 END = 0  # the token after each note: "", which sorts first
 _NOTES_PER_STEP = 5_000
-# Remembering chunks makes tokenizing about three times faster. These bounds keep that memory under about 200 MB.
+# Remembering chunks saves about a third of the time to tokenize. These bounds keep the memory for it modest.
 _MAX_CHUNKS = 500_000
 _MAX_CHUNK_LENGTH = 40
 

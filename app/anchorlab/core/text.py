@@ -44,7 +44,8 @@ def fold(text: str) -> str:
 
 def chunks(text: str) -> list[str]:
     """The text cut at plain spaces. Its pieces are those of its chunks, which recur and so can be remembered."""
-    return _GAP.split(text)
+    one_plain_line = text[:1].isalnum() and text.isprintable()
+    return text.split(" ") if one_plain_line else _GAP.split(text)
 
 
 def pieces(text: str) -> list[str]:

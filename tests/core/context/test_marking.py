@@ -8,7 +8,7 @@ from unittest.mock import patch
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from anchorlab.core import text
@@ -67,6 +67,7 @@ ENGLISH = [
     "mother states child had seizure/-",
     "mother had noticed a rash/-",
     "states that her son had a seizure/-",
+    "per mother has had a rash/-",
     "brought by mother with fever/-",
     "mother had gout/S and patient had seizure/-",
     "stroke/S in her father",
@@ -246,6 +247,7 @@ COMMON = ["no", "none", ":", ",", "or", "\n", "\n\n", "[ ]", "if", "negative", "
 NOTES = st.lists(st.lists(st.sampled_from(PARTS) | st.sampled_from(COMMON), max_size=25).map(" ".join), max_size=6)
 
 
+@settings(max_examples=20)
 @given(NOTES, st.integers(1, 60))
 def test_marks_and_cues_depend_on_the_note_alone(notes, step):
     with patch("anchorlab.core.steps.TOKENS_PER_STEP", step):

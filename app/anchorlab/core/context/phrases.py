@@ -20,10 +20,10 @@ class Found:
     roles: dict[Mark | None, Ints]  # [phrase] a Reach for each mark, and the Grammar under None
 
     def reaching(self, mark: Mark, reach: Reach) -> Bools:
-        return np.not_equal(self.roles[mark] & reach.value, 0)
+        return (self.roles[mark] & reach.value).astype(np.bool_)
 
     def playing(self, part: Grammar) -> Bools:
-        return np.not_equal(self.roles[None] & part.value, 0)
+        return (self.roles[None] & part.value).astype(np.bool_)
 
 
 class PhraseFinder:

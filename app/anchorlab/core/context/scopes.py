@@ -84,7 +84,7 @@ class Clauses:
         found, at = self.found, self.step.tokens_at
         cue_start, cue_stop, reach = found.start[chosen], found.stop[chosen], found.roles[mark][chosen]
         start = cue_stop + self.kinds.colon[at(cue_stop)]  # "denies: fever"
-        limit = np.minimum.reduce([next_of(self.ends, start), next_of(bounds, start), start + LIST])
+        limit: Ints = np.minimum.reduce([next_of(self.ends, start), next_of(bounds, start), start + LIST])
         # The word before a colon is a label with an answer of its own: "no pain confusion: yes".
         limit -= self.kinds.colon[at(limit)] & (limit > start + 1)
         first_stop = np.minimum(limit, next_of(self.joints, start))
