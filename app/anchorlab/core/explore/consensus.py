@@ -1,0 +1,64 @@
+"""kNN mode-seeking consensus clustering: Algorithm 1 of Mikalsen and colleagues' paper on postoperative delirium."""
+
+from collections.abc import Iterator, Sequence
+from typing import TypeAlias
+
+import numpy as np
+import scipy.sparse as sp
+
+from anchorlab.core.arrays import Bools, Floats, Ints
+
+Trial: TypeAlias = tuple[int, Bools]  # k, and which points take part
+
+TRIALS = 100
+SUBSAMPLE = 0.8
+FEWEST_NEIGHBOURS, MOST_NEIGHBOURS = 5, 44
+# Where k exceeds a group's size, the group cannot have a mode of its own. So k is at most this share of the points.
+_LARGEST_K_SHARE = 0.25
+
+
+def draw_trials(points: int) -> list[Trial]:
+    rng, taken = np.random.default_rng(0), round(SUBSAMPLE * points)
+    most = np.clip(int(_LARGEST_K_SHARE * points), FEWEST_NEIGHBOURS, MOST_NEIGHBOURS)
+    return [(int(rng.integers(FEWEST_NEIGHBOURS, most + 1)), rng.permutation(points) < taken) for _ in range(TRIALS)]
+
+
+def consensus(points: Floats, trials: Sequence[Trial]) -> Floats:
+    """[point, point] the share of the trials that took both in which they reached the same mode."""
+    taken = np.array([taking for _, taking in trials])
+    trial, point = np.nonzero(taken)
+    _, group = np.unique(np.concatenate(list(_modes(points, trials))) + trial * len(points), return_inverse=True)
+    member = sp.csr_array((np.ones(len(point), np.float32), (point, group)), shape=(len(points), group.max() + 1))
+    counted = taken.astype(np.float32)
+    return np.asarray((member @ member.T).toarray() / np.maximum(counted.T @ counted, 1))
+
+
+def consensus_linkage(points: Floats) -> Floats:
+    """The average-linkage dendrogram, in SciPy's form. A height is the share of trials that kept two groups apart."""
+    from scipy.cluster.hierarchy import linkage
+    from scipy.spatial.distance import squareform
+
+    apart = 1 - consensus(points, draw_trials(len(points)))
+    return linkage(squareform(apart, checks=False), "average")
+
+
+def _modes(points: Floats, trials: Sequence[Trial]) -> Iterator[Ints]:
+    """For each trial, the mode that each of its points climbs to. A point is among its own k neighbours."""
+    from scipy.spatial.distance import cdist
+
+    distances = cdist(points, points)
+    # One search serves all trials: a list this long holds k points of any subsample, short of a 1 in 10^16 chance.
+    # Ties go to the earlier point here and below, so that identical records share one mode.
+    nearest = np.argsort(distances, axis=1, kind="stable")[:, : 2 * max(k for k, _ in trials) + 30]
+    for k, taken in trials:
+        own = np.flatnonzero(taken)
+        candidates = nearest[own]
+        present = taken[candidates]
+        neighbours = candidates[present & (present.cumsum(axis=1) <= k)].reshape(len(own), k)
+        densest_first = own[np.argsort(distances[own, neighbours[:, -1]], kind="stable")]
+        place, uphill = np.zeros(len(points), int), np.arange(len(points))
+        place[densest_first] = np.arange(len(own))
+        uphill[own] = densest_first[place[neighbours].min(axis=1)]
+        while (uphill != (further := uphill[uphill])).any():
+            uphill = further
+        yield uphill[own]

@@ -1,0 +1,61 @@
+"""Give every patient a cluster and a place on a map, by their nearest neighbours in its sample."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import scipy.sparse as sp
+
+from anchorlab.core.arrays import Bools, Floats, Ints
+from anchorlab.core.definition import Scope
+from anchorlab.core.explore.mapping import Sample, representatives
+from anchorlab.core.explore.projection import Projection, tf_ipf
+from anchorlab.core.explore.terms import count_words
+from anchorlab.core.explore.tree import MOST_CLUSTERS, NO_CLUSTER
+from anchorlab.core.index import Index
+
+_SCATTER = 0.004  # of the map's width: a placed patient stands beside a sampled one, not on top
+
+
+@dataclass(frozen=True, eq=False)
+class Placement:
+    """A map, applied to one version of a cohort. Its *members* are the patients that it was asked to show."""
+
+    twigs: Ints  # [row] NO_CLUSTER for one who has none of the map's words
+    positions: Floats  # [row, 2] NaN likewise
+    sampled: Bools  # [row]
+    members: Bools  # [row]
+    words: list[str]  # [term] "" for one that no record has any more
+    weights: Floats  # [twig, term] tf-ipf, summed over the members
+    holders: Floats  # [twig, term] how many members have it
+
+
+def place(index: Index, scope: Scope, projection: Projection, sample: Sample, members: Bools) -> Placement:
+    """A patient's cluster depends on their own record and on the sample, and on nobody else's record."""
+    columns = projection.columns_in(index.stream.vocabulary)
+    weights = tf_ipf(count_words(index, scope), columns, projection.ipf)
+    twigs, positions = np.full(index.size, NO_CLUSTER, np.int8), np.full((index.size, 2), np.nan, np.float32)
+    present, sampled = sample.rows >= 0, np.zeros(index.size, bool)
+    rows = sample.rows[present]
+    twigs[rows], positions[rows], sampled[rows] = sample.twigs[present], sample.positions[present], True
+
+    others = np.flatnonzero(~sampled & (np.diff(weights.indptr) > 0))
+    if len(others):
+        beside = representatives(sample.coordinates, sample.twigs, projection.coordinates(weights[others]))
+        scatter = np.random.default_rng(0).normal(0, _SCATTER * np.ptp(sample.positions), (len(others), 2))
+        twigs[others], positions[others] = sample.twigs[beside], sample.positions[beside] + scatter
+
+    cells = (twigs[members], np.flatnonzero(members))
+    summing = sp.csr_array((np.ones(len(cells[0])), cells), shape=(MOST_CLUSTERS + 1, index.size))
+    words = [index.stream.vocabulary[column] if column >= 0 else "" for column in columns]
+    sums = (summing @ weights).toarray(), (summing @ weights.sign()).toarray()
+    return Placement(twigs, positions, sampled, members, words, *sums)
+
+
+def inside_outline(positions: Floats, outline: Floats) -> Bools:
+    """Which positions a ray from them leaves the polygon an odd number of times."""
+    x, y = positions.T
+    inside = np.zeros(len(positions), bool)
+    for (x0, y0), (x1, y1) in zip(outline, np.roll(outline, 1, axis=0), strict=True):
+        if y0 != y1:
+            inside ^= ((y0 > y) != (y1 > y)) & (x < x0 + (y - y0) / (y1 - y0) * (x1 - x0))
+    return inside

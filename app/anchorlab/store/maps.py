@@ -1,0 +1,168 @@
+"""Maps. Thresholds refer to their clusters, so all that decides a patient's cluster is kept here and never changes."""
+
+import secrets
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+import numpy as np
+from pydantic import TypeAdapter
+from sqlalchemy import JSON, Column, Connection, Float, Integer, Table, Text, cast, select
+
+from anchorlab.core.explore.mapping import Mapped, MapSettings, Sample
+from anchorlab.core.explore.projection import Projection
+from anchorlab.core.explore.tree import Tree
+from anchorlab.core.index import Index
+from anchorlab.store.labels import Ids
+from anchorlab.store.phenotypes import phenotypes, revisions
+from anchorlab.store.schema import created_column, id_column, metadata, owner_column
+
+maps = Table(
+    "maps",
+    metadata,
+    id_column(),
+    owner_column("cohort"),
+    Column("key", Text, nullable=False, unique=True),  # random, so that no other cohort or site has the same
+    Column("settings", JSON, nullable=False),
+    Column("part", Text, nullable=False),  # which patients it is of; "" for the whole cohort
+    Column("author", Text, nullable=False),
+    # These three are empty until it has been made.
+    Column("tree", JSON),
+    Column("variances", JSON),
+    Column("projection", JSON),
+    created_column(),
+    sqlite_autoincrement=True,
+)
+
+
+def _patient_columns() -> list[Column[Any]]:
+    ids = [Column(name, Text, primary_key=True) for name in ("patient_id", "visit_id")]
+    return [owner_column("map", primary_key=True), owner_column("cohort"), *ids]
+
+
+# Only a map of a part of the cohort has these.
+map_members = Table("map_members", metadata, *_patient_columns())
+
+map_points = Table(
+    "map_points",
+    metadata,
+    *_patient_columns(),
+    Column("place", Integer, nullable=False),  # in the sample, which decides between equally near neighbours
+    Column("twig", Integer, nullable=False),
+    Column("coordinates", JSON, nullable=False),
+    Column("x", Float, nullable=False),
+    Column("y", Float, nullable=False),
+)
+
+cluster_names = Table(
+    "cluster_names",
+    metadata,
+    owner_column("map", primary_key=True),
+    Column("cluster", Integer, primary_key=True, autoincrement=False),
+    Column("splits", Integer, primary_key=True, autoincrement=False),  # see Tree.splits_of
+    Column("name", Text, nullable=False),
+)
+
+_SETTINGS, _TREE = TypeAdapter(MapSettings), TypeAdapter(Tree)
+_ARRAYS = ("ipf", "mean", "axes")
+
+
+@dataclass(frozen=True)
+class Map:
+    id: int
+    cohort_id: int
+    key: str
+    settings: MapSettings
+    part: str
+    author: str
+    tree: Tree | None
+    variances: list[float] | None
+    created_at: datetime
+
+
+def find_maps(db: Connection, **equal: Any) -> list[Map]:
+    """Newest first."""
+    query = select(*(column for column in maps.c if column.name != "projection")).filter_by(**equal)
+    found = [dict(row) for row in db.execute(query.order_by(maps.c.id.desc())).mappings()]
+    for row in found:
+        row["settings"] = _SETTINGS.validate_python(row["settings"])
+        row["tree"] = row["tree"] and _TREE.validate_python(row["tree"])
+    return [Map(**row) for row in found]
+
+
+def add_map(
+    db: Connection, cohort_id: int, settings: MapSettings, author: str, part: str = "", members: Iterable[Ids] = ()
+) -> Map:
+    key, written = secrets.token_hex(8), _SETTINGS.dump_python(settings, mode="json")
+    db.execute(maps.insert().values(cohort_id=cohort_id, key=key, settings=written, part=part, author=author))
+    added = find_maps(db, key=key)[0]
+    if rows := [{"patient_id": patient, "visit_id": visit} for patient, visit in members]:
+        db.execute(map_members.insert().values(map_id=added.id, cohort_id=cohort_id), rows)
+    return added
+
+
+def finish_map(db: Connection, map: Map, index: Index, mapped: Mapped) -> None:
+    """Does nothing if it has been finished or deleted meanwhile."""
+    projection = {name: getattr(mapped.projection, name).tolist() for name in _ARRAYS}
+    made = {
+        "tree": _TREE.dump_python(mapped.tree, mode="json"),
+        "variances": mapped.variances.tolist(),
+        "projection": projection | {"digests": mapped.projection.digests},
+    }
+    if db.execute(maps.update().where(maps.c.id == map.id, maps.c.tree.is_(None)).values(**made)).rowcount:
+        sample, names = mapped.sample, ("patient_id", "visit_id", "place", "twig", "coordinates", "x", "y")
+        parts = (sample.rows, sample.twigs, sample.coordinates, sample.positions)
+        points = [
+            dict(zip(names, (*index.ids_of(row), place, twig, coordinates, *position), strict=True))
+            for place, (row, twig, coordinates, position) in enumerate(zip(*(p.tolist() for p in parts), strict=True))
+        ]
+        db.execute(map_points.insert().values(map_id=map.id, cohort_id=map.cohort_id), points)
+
+
+def read_projection(db: Connection, map_id: int) -> Projection:
+    stored = db.execute(select(maps.c.projection).filter_by(id=map_id)).scalar_one()
+    return Projection(stored["digests"], *(np.array(stored[name]) for name in _ARRAYS))
+
+
+def has_points(db: Connection, map_id: int) -> bool:
+    return db.scalar(select(map_points.c.place).filter_by(map_id=map_id).limit(1)) is not None
+
+
+def read_sample(db: Connection, map_id: int, index: Index) -> Sample:
+    points = db.execute(select(map_points).filter_by(map_id=map_id).order_by(map_points.c.place)).all()
+    return Sample(
+        np.array([index.row_of(point.patient_id, point.visit_id) for point in points]),
+        np.array([point.twig for point in points]),
+        np.array([point.coordinates for point in points]),
+        np.array([(point.x, point.y) for point in points]),
+    )
+
+
+def read_members(db: Connection, map_id: int) -> set[Ids]:
+    found = db.execute(select(*map_members.c["patient_id", "visit_id"]).filter_by(map_id=map_id))
+    return {(patient, visit) for patient, visit in found}
+
+
+def phenotypes_using(db: Connection, map: Map) -> list[str]:
+    """The names of those with a revision, current or past, that refers to one of the map's clusterings."""
+    query = select(phenotypes.c.name).join(revisions).where(phenotypes.c.cohort_id == map.cohort_id)
+    return sorted(db.scalars(query.where(cast(revisions.c.definition, Text).contains(map.key)).distinct()))
+
+
+def delete_map(db: Connection, map_id: int) -> None:
+    db.execute(maps.delete().filter_by(id=map_id))
+
+
+def read_names(db: Connection, map_id: int) -> dict[tuple[int, int], str]:
+    """By cluster and splits."""
+    found = db.execute(select(cluster_names).filter_by(map_id=map_id))
+    return {(row.cluster, row.splits): row.name for row in found}
+
+
+def set_name(db: Connection, map_id: int, cluster: int, splits: int, name: str) -> None:
+    """An empty name removes the one that is there."""
+    key = {"map_id": map_id, "cluster": cluster, "splits": splits}
+    db.execute(cluster_names.delete().filter_by(**key))
+    if name:
+        db.execute(cluster_names.insert().values(**key, name=name))
