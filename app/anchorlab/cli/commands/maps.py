@@ -1,0 +1,50 @@
+"""`map`."""
+
+from typing import Annotated
+
+import typer
+
+from anchorlab.cli.console import CohortName, Out, author, showing_progress, tell
+from anchorlab.core.explore.mapping import COMPONENTS, MapSettings
+from anchorlab.core.explore.terms import named_scope
+from anchorlab.core.explore.tree import NO_CLUSTER
+from anchorlab.services.clusterings import clusters_table, list_clusters, open_clustering
+from anchorlab.services.cohorts import cohort_named
+from anchorlab.services.indexes import open_index
+from anchorlab.services.maps import map_now
+from anchorlab.services.spreadsheets import to_csv
+from anchorlab.services.workspace import open_workspace
+
+app = typer.Typer()
+
+NoteTypes = Annotated[list[str] | None, typer.Option("--note-type", help="Use only these notes. Repeat it for more.")]
+Sections = Annotated[list[str] | None, typer.Option("--section", help="Use only this section. Repeat it for more.")]
+Components = Annotated[int, typer.Option("--components", help="How many principal components to keep.")]
+Clusters = Annotated[int | None, typer.Option("--clusters", help="Cut here, and not at the longest-lived cut.")]
+
+
+@app.command("map")
+def map_cohort(
+    cohort: CohortName,
+    out: Out,
+    note_types: NoteTypes = None,
+    sections: Sections = None,
+    components: Components = COMPONENTS,
+    clusters: Clusters = None,
+) -> None:
+    """Write each patient's cluster and place on a map. The map is kept for the Explore page."""
+    workspace = open_workspace()
+    found = cohort_named(workspace, cohort)
+    index = open_index(workspace, found).index
+    settings = MapSettings(named_scope(index, note_types or [], sections or []), components)
+    with showing_progress() as progress:
+        made = map_now(workspace, found, settings, author(), progress)
+        progress(f"Placing every {found.unit}", 0.9)
+        clustering = open_clustering(workspace, found, made, clusters)
+    table = clusters_table(index, clustering)
+    out.write_bytes(to_csv(table))
+    for cluster in list_clusters(workspace, clustering):
+        tell(f"{cluster.number:3} {cluster.patients:9,}  {cluster.name}")
+    if unmapped := int((table.cluster == NO_CLUSTER).sum()):
+        tell(f"{NO_CLUSTER:3} {unmapped:9,}  (no words to compare in these notes)")
+    tell(f"Wrote {len(table):,} {'synthetic ' * found.synthetic}rows to {out}; {table.x.count():,} are drawn.")
