@@ -1,10 +1,16 @@
 """Settings, read from environment variables that begin with ANCHORLAB_."""
 
+import re
+from ipaddress import ip_network
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from platformdirs import user_data_path
-from pydantic import Field, SecretStr
+from pydantic import Field, HttpUrl, SecretStr, ValidationInfo, field_validator
+from pydantic_core import PydanticCustomError
 from pydantic_settings import BaseSettings, SettingsConfigDict
+
+LOOPBACK_NAMES = ("localhost", "127.0.0.1", "::1")
 
 
 class Settings(BaseSettings):
@@ -13,3 +19,40 @@ class Settings(BaseSettings):
     home: Path = Field(default_factory=lambda: user_data_path("anchorlab", appauthor=False))
     database_url: SecretStr | None = None
     lease_seconds: float = Field(default=20, gt=0)
+
+    public_url: str = ""  # as a browser writes it, with no slash at the end
+    trusted_proxies: str = ""
+    idle_minutes: float = Field(default=30, gt=0, le=720)
+    oidc_issuer: str = ""
+    oidc_client_id: str = ""
+    oidc_client_secret: SecretStr | None = None
+
+    @field_validator("public_url")
+    @classmethod
+    def _plain_url(cls, typed: str) -> str:
+        if typed and not re.fullmatch(r"https?://[^/@?#\s]+(/[\w~-][\w.~-]*)*/?", typed, re.ASCII | re.IGNORECASE):
+            raise PydanticCustomError("url", "write it as https://host or https://host:port/path")
+        return typed and str(HttpUrl(typed)).rstrip("/")
+
+    @field_validator("trusted_proxies")
+    @classmethod
+    def _networks(cls, typed: str) -> str:
+        try:
+            return ",".join(str(ip_network(each)) for each in typed.replace(",", " ").split())
+        except ValueError:
+            raise PydanticCustomError("network", "list addresses or networks, such as 127.0.0.1,10.0.0.0/24") from None
+
+    @field_validator("oidc_issuer")
+    @classmethod
+    def _encrypted(cls, issuer: str) -> str:
+        parts = urlsplit(issuer)
+        if issuer and parts.scheme != "https" and not (parts.scheme == "http" and parts.hostname in LOOPBACK_NAMES):
+            raise PydanticCustomError("url", "give the provider's issuer URL, which begins with https://")
+        return issuer
+
+    @field_validator("oidc_client_id")
+    @classmethod
+    def _given_with_issuer(cls, client_id: str, info: ValidationInfo) -> str:
+        if bool(client_id) != bool(info.data.get("oidc_issuer")):
+            raise PydanticCustomError("pair", "set both it and ANCHORLAB_OIDC_ISSUER, or neither")
+        return client_id

@@ -1,15 +1,26 @@
 """Who may use each route. A route without a rule is closed to everyone."""
 
+import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum
-from typing import Any, TypeVar
+from typing import Annotated, Any, TypeVar
 
-from fastapi import HTTPException, Request
+from fastapi import Depends, HTTPException, Request
 
-from anchorlab.services.sessions import is_signed_in
+from anchorlab.services.cohorts import list_cohorts
+from anchorlab.services.sessions import recognise
+from anchorlab.services.signing_in import SignInError, note_failure
+from anchorlab.services.workspace import Workspace
+from anchorlab.store.audit import Actor
+from anchorlab.store.cohorts import Cohort
+from anchorlab.store.credentials import Credential
+from anchorlab.store.members import Place, Role, find_place, roles_of_user
+from anchorlab.store.users import User
+from anchorlab.web.cookies import read_cookie
 
 Endpoint = TypeVar("Endpoint", bound=Callable[..., Any])
+SIGN_IN_FIRST = "Sign in first, or send an API token."
 
 
 class Who(Enum):
@@ -23,11 +34,26 @@ class Who(Enum):
     ADMINISTRATOR = "administrator"
 
 
+COHORT_ROLES = (Who.REVIEWER, Who.EDITOR, Who.OWNER)  # weakest first
+
+
 @dataclass(frozen=True)
 class Rule:
     who: Who
     audit: str | None  # what the audit log says the user did, such as "viewed a patient"
     polling: bool  # the page asks by itself, so it is no sign that the user is there
+
+
+@dataclass
+class Visit:
+    """What `enforce` has found out about a request."""
+
+    rule: Rule | None = None
+    credential: Credential | None = None
+    roles: dict[int, Role] = field(default_factory=dict)  # by cohort id
+    place: Place | None = None
+    admitted: bool = False
+    refused: bool = False  # although signed in
 
 
 RULES: dict[Callable[..., Any], Rule] = {}
@@ -46,21 +72,99 @@ def audit_detail(request: Request, detail: str = "", patient_id: str = "") -> No
     request.state.audit = (detail, patient_id)
 
 
-def cookie_name(request: Request) -> str:
-    """Browsers share cookies between the ports of a host, so two servers on one machine need two names."""
-    return f"anchorlab-{request.url.port or 0}"
+def visit_of(request: Request) -> Visit:
+    if not hasattr(request.state, "visit"):
+        request.state.visit = Visit()
+    visit: Visit = request.state.visit
+    return visit
 
 
-def may(request: Request, who: Who) -> bool:
-    """Whether the user passes a rule for the route's cohort, so that a page offers only what will work."""
-    return who is Who.ANYONE or hasattr(request.state, "user_name")
+def address_of(request: Request) -> str:
+    return request.client.host if request.client else ""
+
+
+def may(request: Request, who: Who, cohort_id: int | None = None) -> bool:
+    """Whether the user passes a rule for a cohort, by default the route's, so a page offers only what will work."""
+    visit = visit_of(request)
+    if who is Who.ANYONE or visit.credential is None:
+        return who is Who.ANYONE
+    if who is Who.SIGNED_IN or visit.credential.user.administrator:
+        return True
+    role = visit.roles.get(cohort_id or (visit.place.cohort_id if visit.place else 0))
+    return role is not None and who in COHORT_ROLES[: COHORT_ROLES.index(Who(role)) + 1]
+
+
+def visible_cohorts(request: Request, who: Who = Who.REVIEWER) -> list[Cohort]:
+    """Those in which the user has at least this role."""
+    return [cohort for cohort in list_cohorts(request.app.state.workspace) if may(request, who, cohort.id)]
 
 
 def enforce(request: Request) -> None:
-    rule = RULES.get(request.scope["endpoint"])
+    visit = visit_of(request)
+    if visit.admitted:
+        return
+    visit.rule = rule = RULES.get(request.scope["endpoint"])
     if rule is None:
         raise HTTPException(403, "This page is closed.")
     if rule.who is not Who.ANYONE:
-        if not is_signed_in(request.app.state.workspace, request.cookies.get(cookie_name(request), "")):
-            raise HTTPException(401, "Open the sign-in link that Anchorlab printed when it started.")
-        request.state.user_name = "Administrator"
+        visit.credential = _identify(request, rule)
+        request.state.user = user = visit.credential.user
+        request.state.user_name = user.name
+        _check_role(request, visit, user, rule.who)
+    visit.admitted = True
+
+
+def _identify(request: Request, rule: Rule) -> Credential:
+    workspace: Workspace = request.app.state.workspace
+    scheme, _, token = request.headers.get("authorization", "").partition(" ")
+    if scheme.lower() == "bearer":
+        if found := recognise(workspace, "token", token.strip(), active=True):
+            return found
+        note_failure(workspace, address_of(request), "with an API token that is not valid")
+        raise SignInError("This API token is wrong, has expired or has been revoked. Make another under Your account.")
+    if secret := read_cookie(request, "session"):
+        if found := recognise(workspace, "session", secret, active=not rule.polling):
+            return found
+        raise SignInError("You have been signed out. Sign in again to go on.")
+    raise SignInError(SIGN_IN_FIRST)
+
+
+def _check_role(request: Request, visit: Visit, user: User, who: Who) -> None:
+    cohort_id, phenotype_id = _path_id(request, "cohort_id"), _path_id(request, "phenotype_id")
+    in_cohort = cohort_id is not None or phenotype_id is not None
+    with request.app.state.workspace.read() as db:
+        visit.roles = {} if user.administrator else roles_of_user(db, user.id)
+        visit.place = find_place(db, cohort_id, phenotype_id) if in_cohort else None
+    if in_cohort and not (visit.place and may(request, Who.REVIEWER)):
+        visit.refused = visit.place is not None
+        noun = "cohort" if phenotype_id is None else "phenotype"
+        raise HTTPException(404, f"This {noun} does not exist, or is not shared with you. Choose one from the list.")
+    if not may(request, who):
+        visit.refused = True
+        ask = "an owner of the cohort" if visit.place and who in COHORT_ROLES else "an administrator"
+        raise HTTPException(403, f"Only an {who.value} may do this. Ask {ask}.")
+
+
+def _path_id(request: Request, name: str) -> int | None:
+    """0, which nothing has, unless it is plain digits: the route would also read “+1” and “1.0” as 1."""
+    if name not in request.path_params:
+        return None
+    text = str(request.path_params[name])
+    return int(text) if re.fullmatch("[0-9]{1,9}", text) else 0
+
+
+def actor_of(request: Request) -> Actor:
+    user: User = request.state.user
+    return Actor(user.name, user.id, address_of(request))
+
+
+async def _session(request: Request) -> Credential:
+    visit = visit_of(request)
+    if visit.credential is None or visit.credential.kind != "session":
+        visit.refused = True
+        raise HTTPException(403, "An API token cannot manage accounts. Sign in with a browser.")
+    return visit.credential
+
+
+InBrowser = Depends(_session)  # or a leaked token could make a way in that outlasts it
+TheSession = Annotated[Credential, InBrowser]

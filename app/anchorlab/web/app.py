@@ -1,6 +1,5 @@
 """The web application."""
 
-import secrets
 from collections.abc import Collection, Iterator
 
 from fastapi import Depends, FastAPI, Request
@@ -13,6 +12,7 @@ from anchorlab.jobs.queues import Queues
 from anchorlab.paths import STATIC
 from anchorlab.web.access import enforce
 from anchorlab.web.errors import handle_errors
+from anchorlab.web.gate import Gate
 from anchorlab.web.guard import Guard
 
 
@@ -24,7 +24,7 @@ class _Assets(StaticFiles):
 
 
 def create_app(queues: Queues, hosts: Collection[str]) -> FastAPI:
-    """`hosts` are the names that it answers to."""
+    """`hosts` are the names that it answers to, besides that of the public URL."""
 
     def wake_workers(request: Request) -> Iterator[None]:
         yield
@@ -34,12 +34,13 @@ def create_app(queues: Queues, hosts: Collection[str]) -> FastAPI:
     app = FastAPI(
         title="Anchorlab",
         openapi_url=None,
+        redirect_slashes=False,  # behind a proxy it would send the browser to the inner address
         dependencies=[Depends(enforce), Depends(wake_workers)],
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
     app.state.workspace = queues.workspace
-    app.state.sign_in_token = secrets.token_urlsafe(24)
-    app.add_middleware(Guard, hosts=hosts)
+    app.add_middleware(Gate)
+    app.add_middleware(Guard, hosts=hosts, public_url=queues.workspace.settings.public_url)
     handle_errors(app)
     app.mount("/static", _Assets(directory=STATIC))
     for page in modules_of("anchorlab.web.pages"):

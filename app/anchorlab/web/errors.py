@@ -1,33 +1,103 @@
 """Turn errors into a page for a person, or into {"error": ...} for a script."""
 
+import errno
+import logging
+import traceback
+from pathlib import Path
+
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
-from fastapi.responses import JSONResponse
+from fastapi.responses import JSONResponse, PlainTextResponse
+from sqlalchemy import exc
 from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
 
 from anchorlab.core.errors import NotFoundError, UserError
-from anchorlab.web.responses import render
+from anchorlab.services.signing_in import WINDOW, SignInError, ThrottledError, needs_start_link
+from anchorlab.web.access import SIGN_IN_FIRST
+from anchorlab.web.responses import render, root_of
+
+_POSTGRES_DISK_FULL = "53100"
+_SQLITE_OUT_OF_REACH = ("SQLITE_BUSY", "SQLITE_LOCKED", "SQLITE_CANTOPEN", "SQLITE_IOERR", "SQLITE_READONLY")
+_FRAMES_LOGGED = 12
+log = logging.getLogger(__name__)
 
 
 def handle_errors(app: FastAPI) -> None:
-    @app.exception_handler(UserError)
-    def user_error(request: Request, error: UserError) -> Response:
-        return _answer(request, 404 if isinstance(error, NotFoundError) else 422, str(error))
-
-    @app.exception_handler(HTTPException)
-    def http_error(request: Request, error: HTTPException) -> Response:
-        message = "There is no such page." if error.detail == "Not Found" else error.detail
-        response = _answer(request, error.status_code, message)
-        response.headers.update(error.headers or {})
-        return response
-
-    @app.exception_handler(RequestValidationError)
-    def invalid_request(request: Request, error: RequestValidationError) -> Response:
-        problem = error.errors()[0]
-        return _answer(request, 422, f"Check “{str(problem['loc'][-1]).replace('_', ' ')}”: {problem['msg']}.")
+    """The gate deals with all other exceptions."""
+    for expected in (UserError, HTTPException, RequestValidationError):
+        app.add_exception_handler(expected, lambda request, error: answer(request, explain(request, error)))
 
 
-def _answer(request: Request, status: int, message: str) -> Response:
+def explain(request: Request, error: Exception) -> HTTPException:
+    """What to tell the user. An error that is not theirs is also logged."""
+    match error:
+        case HTTPException(detail="Not Found"):
+            return HTTPException(404, "There is no such page.")
+        case HTTPException():
+            return error
+        case ThrottledError():
+            return HTTPException(429, str(error), {"Retry-After": str(WINDOW.seconds)})
+        case SignInError():
+            return HTTPException(401, str(error))
+        case UserError():
+            return HTTPException(404 if isinstance(error, NotFoundError) else 422, str(error))
+        case RequestValidationError():
+            problem = error.errors()[0]
+            return HTTPException(422, f"Check “{str(problem['loc'][-1]).replace('_', ' ')}”: {problem['msg']}.")
+        case ClientDisconnect():
+            return HTTPException(400, "The request was cut short. Send it again.")
+    fault = _fault(error)
+    _log(request, error, fault.status_code)
+    return fault
+
+
+def answer(request: Request, problem: HTTPException) -> Response:
+    status, message = problem.status_code, problem.detail
+    response: Response = JSONResponse({"error": message}, status)
     if "text/html" in request.headers.get("accept", "") and "hx-request" not in request.headers:
-        return render(request, "error.html", status, status=status, message=message, cohort=None, phenotype=None)
-    return JSONResponse({"error": message}, status)
+        try:
+            if status == 401:
+                response = sign_in_page(request, status, "" if message == SIGN_IN_FIRST else message)
+            else:
+                values = {"status": status, "message": message, "cohort": None, "phenotype": None}
+                response = render(request, "error.html", status, **values)
+        except Exception as error:  # a page's frame can need the database
+            _log(request, error, status)
+            response = PlainTextResponse(message, status)
+    response.headers.update({"WWW-Authenticate": "Bearer"} if status == 401 else problem.headers or {})
+    return response
+
+
+def sign_in_page(request: Request, status: int = 200, message: str = "") -> Response:
+    """Shown in place of the page that was asked for, which opens afterwards."""
+    path, workspace = request.url.path.removeprefix(root_of(request)), request.app.state.workspace
+    wanted = request.method == "GET" and not path.startswith("/sign-in")
+    then = f"{path}?{request.url.query}".rstrip("?") if wanted else "/"
+    ways = {"by_link": needs_start_link(workspace), "by_provider": bool(workspace.settings.oidc_issuer)}
+    return render(request, "account/sign_in.html", status, message=message, then=then, **ways)
+
+
+def _fault(error: Exception) -> HTTPException:
+    cause = error.orig if isinstance(error, exc.DBAPIError) else error
+    sqlite_code = getattr(cause, "sqlite_errorname", "")
+    if (
+        getattr(cause, "errno", None) in (errno.ENOSPC, errno.EDQUOT)
+        or getattr(cause, "sqlstate", None) == _POSTGRES_DISK_FULL
+        or sqlite_code == "SQLITE_FULL"
+    ):
+        return HTTPException(507, "The server's disk is full. Ask whoever runs Anchorlab to free space, and try again.")
+    lost = isinstance(error, exc.OperationalError | exc.InterfaceError | exc.TimeoutError)
+    if sqlite_code.startswith(_SQLITE_OUT_OF_REACH) if sqlite_code else lost:
+        message = "The database is not answering. Try again in a moment, and tell whoever runs Anchorlab if it lasts."
+        return HTTPException(503, message, {"Retry-After": "5"})
+    return HTTPException(500, "Something went wrong in Anchorlab. Try again, and tell whoever runs it if it recurs.")
+
+
+def _log(request: Request, error: Exception, status: int) -> None:
+    """The type and the place. The message and the path are left out, since either could quote a record."""
+    frames = traceback.extract_tb(error.__traceback__)
+    own = [frame for frame in frames[:-1] if "anchorlab" in Path(frame.filename).parts[-4:]] + frames[-1:]
+    place = " > ".join(f"{Path(frame.filename).name}:{frame.lineno} {frame.name}" for frame in own[-_FRAMES_LOGGED:])
+    route = getattr(request.scope.get("route"), "path", "")
+    log.error("%s for %s %s: %s at %s", status, request.method, route, type(error).__name__, place)

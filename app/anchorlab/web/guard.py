@@ -1,6 +1,7 @@
-"""Refuse requests that another site may have caused, and tell the browser what a page may do."""
+"""Refuse requests that another site may have caused, tell the browser what a page may do, and mind the sub-path."""
 
 from collections.abc import Collection
+from urllib.parse import urlsplit
 
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.responses import PlainTextResponse
@@ -17,40 +18,54 @@ _HEADERS = {
     "Referrer-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
 }
+_OVER_TLS = {"Strict-Transport-Security": "max-age=31536000"}
+_WRONG_HOST = (
+    "Anchorlab does not answer to this host name. Use the address that it printed, "
+    "or set ANCHORLAB_PUBLIC_URL to this one and start it again."
+)
 
 
 class Guard:
     """A header that a response sets itself is kept."""
 
-    def __init__(self, app: ASGIApp, hosts: Collection[str]) -> None:
-        self.app, self.hosts = app, hosts
+    def __init__(self, app: ASGIApp, hosts: Collection[str], public_url: str) -> None:
+        self.app, self.public = app, urlsplit(public_url)
+        self.hosts = {*hosts, self.public.hostname}
+        self.headers = _HEADERS | (_OVER_TLS if self.public.scheme == "https" else {})
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
                 headers = MutableHeaders(scope=message)
-                for name, value in _HEADERS.items():
+                for name, value in self.headers.items():
                     headers.setdefault(name, value)
             await send(message)
 
-        refusal = self._refusal(scope) if scope["type"] == "http" else None
-        await (refusal or self.app)(scope, receive, send_with_headers)
+        if scope["type"] != "http":
+            return await self.app(scope, receive, send)
+        if root := self.public.path:  # a proxy may pass it on or take it off, and a health check never has it
+            path = scope["path"].removeprefix(root) if f"{scope['path']}/".startswith(f"{root}/") else scope["path"]
+            scope.update(root_path=root, path=root + (path or "/"))
+        await (self._refusal(scope) or self.app)(scope, receive, send_with_headers)
 
     def _refusal(self, scope: Scope) -> PlainTextResponse | None:
         headers = Headers(scope=scope)
         host = headers.get("host", "").lower()
+        name, _, port = (host, "", "") if host.endswith("]") or ":" not in host else host.rpartition(":")
         # Any other name may be a stranger's, pointed at this machine so that their page can read ours.
-        if (host if host.endswith("]") else host.rsplit(":", 1)[0]).strip("[]") not in self.hosts:
-            return PlainTextResponse(
-                "Anchorlab does not answer to this host name. Use the address that it printed.", 400
-            )
-        if scope["method"] not in ("GET", "HEAD") and _is_cross_site(headers, host):
+        known = name.strip("[]") in {*self.hosts, (scope.get("server") or [None])[0]}
+        if not known or (port and not (port.isdecimal() and len(port) <= 5 and int(port) < 2**16)):
+            return PlainTextResponse(_WRONG_HOST, 400)
+        if scope["method"] not in ("GET", "HEAD") and self._is_cross_site(headers, host):
             return PlainTextResponse("Refused, because another site sent this request.", 403)
         return None
 
-
-def _is_cross_site(headers: Headers, host: str) -> bool:
-    """A request with neither header is not from a browser."""
-    if site := headers.get("sec-fetch-site"):
-        return site not in ("same-origin", "none")
-    return "origin" in headers and headers["origin"].lower().partition("://")[2] != host
+    def _is_cross_site(self, headers: Headers, host: str) -> bool:
+        """A request with neither header is not from a browser."""
+        if site := headers.get("sec-fetch-site"):
+            return site not in ("same-origin", "none")
+        if (origin := headers.get("origin")) is None:
+            return False
+        if self.public.netloc:
+            return origin.lower() != f"{self.public.scheme}://{self.public.netloc}"
+        return origin.lower().partition("://")[2] != host

@@ -1,20 +1,30 @@
 """Serve the application, with its workers beside it."""
 
 import errno
+import logging
 import signal
 import socket
 import sys
 from collections.abc import Callable
+from ipaddress import ip_address
 
 import uvicorn
 
 from anchorlab.core.errors import UserError
 from anchorlab.jobs.queues import Queues
 from anchorlab.jobs.supervisor import supervising
+from anchorlab.services.settings import LOOPBACK_NAMES
+from anchorlab.services.signing_in import new_start_link
 from anchorlab.services.workspace import Workspace
 from anchorlab.web.app import create_app
 
 _EVERY_ADDRESS = ("0.0.0.0", "::")
+_UNENCRYPTED = (
+    "Other machines can reach Anchorlab, and what they send and see is not encrypted. Put a TLS proxy in front of it, "
+    "set ANCHORLAB_PUBLIC_URL to the address that people will open, such as https://anchorlab.example.org, "
+    "and set ANCHORLAB_TRUSTED_PROXIES to the proxy's IP address."
+)
+log = logging.getLogger(__name__)
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -30,18 +40,26 @@ def listen(host: str, port: int) -> socket.socket:
 
 
 def serve(workspace: Workspace, listener: socket.socket, host: str, announce: Callable[[str], None]) -> None:
-    """Run until interrupted. `announce` is given the sign-in link."""
+    """Run until interrupted. `announce` is given the address to sign in at, with a secret if nothing else would do."""
+    settings, (address, port, *_) = workspace.settings, listener.getsockname()
     name = socket.gethostname().lower() if host in _EVERY_ADDRESS else host.lower()
+    if not ip_address(address).is_loopback and not settings.public_url.startswith("https:"):
+        log.warning(_UNENCRYPTED)
     queues = Queues(workspace)
-    app = create_app(queues, {name, "localhost", "127.0.0.1", "::1"})
     # asyncio turns off Nagle's algorithm only on sockets that it made itself; with it on, each reply waits 40 ms.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    # No access log: the sign-in link would be in it.
     config = uvicorn.Config(
-        app, log_level="warning", access_log=False, server_header=False, timeout_graceful_shutdown=5
+        create_app(queues, {name, *LOOPBACK_NAMES}),
+        log_level="warning",
+        access_log=False,  # the sign-in link would be in it
+        server_header=False,
+        proxy_headers=bool(settings.trusted_proxies),
+        forwarded_allow_ips=settings.trusted_proxies,
+        timeout_graceful_shutdown=5,
     )
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))  # uvicorn raises it again once it has stopped
     with supervising(queues):
-        address = f"[{name}]" if ":" in name else name
-        announce(f"http://{address}:{listener.getsockname()[1]}/sign-in?token={app.state.sign_in_token}")
+        base = settings.public_url or f"http://{f'[{name}]' if ':' in name else name}:{port}"
+        secret = new_start_link(workspace)
+        announce(f"{base}/sign-in?token={secret}" if secret else f"{base}/sign-in")
         uvicorn.Server(config).run([listener])

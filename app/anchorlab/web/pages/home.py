@@ -1,10 +1,9 @@
-"""The cohorts, each with its phenotypes."""
+"""The user's cohorts, each with its phenotypes."""
 
 from fastapi import APIRouter, Request, Response
 
-from anchorlab.services.cohorts import list_cohorts
 from anchorlab.services.phenotypes import list_phenotypes
-from anchorlab.web.access import Who, allow
+from anchorlab.web.access import Who, allow, may, visible_cohorts
 from anchorlab.web.responses import render
 from anchorlab.web.subjects import TheWorkspace
 
@@ -14,5 +13,8 @@ router = APIRouter(include_in_schema=False)
 @router.get("/")
 @allow(Who.SIGNED_IN)
 def home(request: Request, workspace: TheWorkspace) -> Response:
-    cohorts = [(cohort, list_phenotypes(workspace, cohort)) for cohort in list_cohorts(workspace)]
+    cohorts = [
+        (cohort, list_phenotypes(workspace, cohort), may(request, Who.EDITOR, cohort.id))
+        for cohort in visible_cohorts(request)
+    ]
     return render(request, "home.html", cohorts=cohorts)

@@ -1,0 +1,45 @@
+"""Record what commands do, and search and export the audit log."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+from sqlalchemy import RowMapping
+
+from anchorlab.core.errors import UserError
+from anchorlab.services.spreadsheets import to_csv
+from anchorlab.services.workspace import Workspace
+from anchorlab.store.audit import Actor, Search, add_entry, audit_log, count_entries, find_entries
+from anchorlab.store.cohorts import Cohort
+from anchorlab.store.members import Place
+
+PAGE_SIZE = 100
+MAX_EXPORT = 200_000  # entries; the file is built in memory
+
+
+@dataclass(frozen=True)
+class Page:
+    entries: list[RowMapping]
+    more: bool
+
+
+def record_command(
+    workspace: Workspace, author: str, action: str, cohort: Cohort | None = None, phenotype: str = "", detail: str = ""
+) -> None:
+    """Call it before an export is written, so that nothing leaves unrecorded, and after an import has succeeded."""
+    with workspace.write() as db:
+        add_entry(db, Actor(author), action, detail, Place(cohort.id, cohort.name, phenotype) if cohort else None)
+
+
+def search_log(workspace: Workspace, search: Search, before: int | None = None) -> Page:
+    with workspace.read() as db:
+        entries = find_entries(db, search, PAGE_SIZE + 1, before)
+    return Page(entries[:PAGE_SIZE], len(entries) > PAGE_SIZE)
+
+
+def export_log(workspace: Workspace, search: Search) -> bytes:
+    with workspace.read() as db:
+        if (found := count_entries(db, search)) > MAX_EXPORT:
+            raise UserError(f"{found:,} entries match, and one file holds {MAX_EXPORT:,}. Choose fewer days.")
+        table = pd.DataFrame(find_entries(db, search, MAX_EXPORT), columns=audit_log.columns.keys())
+    table = table.astype({"user_id": "Int64", "cohort_id": "Int64"})
+    return to_csv(table.rename(columns={"created_at": "time_utc"}))
