@@ -1,7 +1,13 @@
 // Follows a phenotype's fits. Listens for "changed" on the document, and answers with "status" events.
 import { $, here, request } from "./requests.js";
 
-const WORDS = { current: "Up to date", updating: "Updating…", failed: "Update failed", offline: "Not connected" };
+const WORDS = {
+  current: "Up to date",
+  updating: "Updating…",
+  failed: "Update failed",
+  offline: "Not connected",
+  gone: "No longer available",
+};
 const FIRST_MS = 40;
 const SLOWEST_UPDATING_MS = 1000;
 const IDLE_MS = 3000; // to notice other people's edits
@@ -23,12 +29,12 @@ async function poll() {
   const shown = light.dataset.fit; // a page that holds on to an older fit puts its id here
   const status = await request(`${here}/status${shown ? `?fit=${shown}` : ""}`).then(
     (response) => response.json(),
-    (error) => ({ state: "offline", status: error.status }),
+    (error) => ({ state: { 401: "out", 403: "gone", 404: "gone" }[error.status] ?? "offline" }),
   );
   if (turn !== asked) return;
-  if ([401, 403, 404].includes(status.status)) return location.reload(); // signed out, or it was deleted
+  if (status.state === "out") return location.reload(); // takes the records off an unattended screen
   show(status.state);
-  if (status.state !== "offline") document.dispatchEvent(new CustomEvent("status", { detail: status }));
+  if ("revision" in status) document.dispatchEvent(new CustomEvent("status", { detail: status }));
   const waited = performance.now() - changedAt;
   timer = setTimeout(poll, status.state === "updating" ? Math.min(FIRST_MS + waited / 20, SLOWEST_UPDATING_MS) : IDLE_MS);
 }

@@ -156,3 +156,16 @@ def test_postings_find_what_reading_every_note_finds(notes, phrase):
     ]
     assert find_words(index, Words(phrase)).tolist() == expected
     assert [at for row in range(index.size) for at in find_words(index, Words(phrase), row)] == expected
+
+
+def test_a_phrase_that_holds_its_own_cue_matches():
+    index = index_of(records_of({"a": "Delirium precautions in place.", "b": "Well."}))
+    assert (anchored_ids(index, "delirium precautions"), anchored_ids(index, "delirium")) == ({"a"}, set())
+
+
+def test_a_forms_heading_does_not_anchor_but_a_problem_list_does():
+    form = "1. Communication/senses: Calm and awake all day.\n2. Pain/sleep: Slept well all through the night."
+    notes = {f"p{number}": form for number in range(30)}
+    index = index_of(records_of(notes | {"a": f"{form} Pain at noon.", "b": "1. Pain: worse since the night before."}))
+    assert anchored_ids(index, "pain") == {"a", "b"}
+    assert anchored_ids(index, Anchor("noon", scope=Scope(sections=("2. Pain/sleep:",)))) == {"a"}

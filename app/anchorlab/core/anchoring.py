@@ -37,7 +37,7 @@ def observe(index: Index, definition: Definition, anchor: Anchor, pattern: Patte
         found = find_facts(index.facts, pattern, row)
         return found[facts_in_scope(index, found, anchor.scope, definition.window)]
     found = find_words(index, pattern, row)
-    found = found[index.context.marks[found] & int(definition.ignored_marks(anchor)) == 0]
+    found = found[index.marks_of(found, len(pattern.tokens)) & int(definition.ignored_marks(anchor)) == 0]
     return found[positions_in_scope(index, found, anchor.scope, definition.window)]
 
 

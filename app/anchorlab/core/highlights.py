@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from itertools import groupby, islice
 from typing import Literal, TypeAlias, get_args
 
+import numpy as np
+
 from anchorlab.core.anchoring import observe
 from anchorlab.core.definition import Anchor, Definition
 from anchorlab.core.index import Index
@@ -19,7 +21,7 @@ Kind: TypeAlias = Literal["search", "veto", "anchor", "ignored", "evidence", "ag
 _KINDS: tuple[Kind, ...] = get_args(Kind)
 _REASONS = {
     Mark.NEGATED: "negated",
-    Mark.HYPOTHETICAL: "hypothetical",
+    Mark.HYPOTHETICAL: "hypothetical or on a form",
     Mark.SOMEONE_ELSE: "about someone else",
     Mark.HISTORICAL: "historical",
 }
@@ -68,7 +70,9 @@ def find_highlights(
                 found.add(pattern, counted, Highlight(kind, f"{kind.capitalize()}: {anchor.text}"))
                 ignored += [(anchor, pattern, place) for place in sorted(set(places) - set(counted))]
     for term in evidence:
-        as_anchor = Anchor(term.text, scope=definition.learn_from.scope, also_counts=("negated",) if term.negated else ())
+        as_anchor = Anchor(
+            term.text, scope=definition.learn_from.scope, also_counts=("negated",) if term.negated else ()
+        )
         for pattern in as_anchor.patterns:
             places = observe(index, definition, as_anchor, pattern, row).tolist()
             if term.negated:
@@ -76,11 +80,9 @@ def find_highlights(
             kind, effect = ("evidence", "Raises") if term.contribution >= 0 else ("against", "Lowers")
             found.add(pattern, places, Highlight(kind, f"{effect} the score: {'no ' * term.negated}{term.text}"))
     for anchor, pattern, place in ignored:
-        marks = (
-            Mark(int(index.context.marks[place])) & definition.ignored_marks(anchor)
-            if isinstance(pattern, Words)
-            else Mark(0)
-        )
+        marks = Mark(0)
+        if isinstance(pattern, Words):
+            marks = definition.ignored_marks(anchor) & int(index.marks_of(np.array([place]), len(pattern.tokens))[0])
         reason = ", ".join(words for mark, words in _REASONS.items() if mark in marks) or "outside the scope"
         found.add(pattern, [place], Highlight("ignored", f"Does not count: {reason}"))
         for position in (marks and index.context.cue_of(place)) or ():

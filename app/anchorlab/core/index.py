@@ -16,9 +16,13 @@ from anchorlab.core.context.cues import Cues
 from anchorlab.core.context.marking import Context, mark_context
 from anchorlab.core.copies import Copies, find_copies
 from anchorlab.core.facts import Facts, build_facts
+from anchorlab.core.marks import Mark
 from anchorlab.core.records import Unit
 from anchorlab.core.sections import Sections, find_sections
 from anchorlab.core.stream import TokenStream, build_stream
+
+# Only its spread tells a form's "8. Pain/sleep:" from the problem list entry "1. Delirium:".
+_FORM_SHARE, _FORM_PATIENTS = 1 / 3, 20
 
 Progress: TypeAlias = Callable[[str, float], None]  # the step under way, and the share of it that is done
 
@@ -60,6 +64,7 @@ class Index:
     context: Context
     copies: Copies
     facts: Facts
+    form_headings: list[str]  # sections whose heading is printed on a form, and so says nothing of the patient
 
     @property
     def size(self) -> int:
@@ -73,6 +78,14 @@ class Index:
 
     def note_of(self, positions: Ints) -> Ints:
         return run_of(self.stream.note_start, positions)
+
+    def marks_of(self, starts: Ints, length: int) -> Ints:
+        """The marks of the phrases that start at these positions. A form's heading is hypothetical."""
+        marks = self.context.marks_of(starts, length)
+        if self.form_headings:
+            on_form = np.isin(self.sections.names, self.form_headings)[self.sections.at(starts)]
+            marks[on_form & self.sections.in_heading(starts)] |= Mark.HYPOTHETICAL.value
+        return marks
 
     def row_of(self, patient_id: str, visit_id: str = "") -> int:
         """The row with these ids, or -1."""
@@ -118,7 +131,16 @@ def build_index(
         context=mark_context(stream, sections, cues),
         copies=find_copies(stream, arrangement.note_row),
         facts=build_facts(arrangement),
+        form_headings=_form_headings(stream, sections, arrangement),
     )
+
+
+def _form_headings(stream: TokenStream, sections: Sections, arrangement: Arrangement) -> list[str]:
+    headed = sections.heading_length > 0
+    rows = arrangement.note_row[run_of(stream.note_start, sections.start[headed])]
+    patients = pd.Series(rows).groupby(sections.name[headed]).nunique()
+    needed = max(_FORM_PATIENTS, _FORM_SHARE * len(arrangement.rows))
+    return [sections.names[name] for name in patients.index[patients >= needed]]
 
 
 def _postings(stream: TokenStream) -> Postings:

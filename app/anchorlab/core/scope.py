@@ -1,10 +1,13 @@
 """Keep the mentions and facts that a scope lets through."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from anchorlab.core.arrays import Bools, Ints
 from anchorlab.core.definition import Scope, Window
 from anchorlab.core.index import Index
+from anchorlab.core.sections import section_name
 from anchorlab.core.text import fold
 from anchorlab.core.windows import inside
 
@@ -13,7 +16,7 @@ def positions_in_scope(index: Index, positions: Ints, scope: Scope, window: Wind
     """Which positions lie in the scope and in the phenotype's own window."""
     kept = np.ones(len(positions), bool)
     if scope.sections:
-        kept &= _chosen(index.sections.names, scope.sections)[index.sections.at(positions)]
+        kept &= _chosen(index.sections.names, map(section_name, scope.sections))[index.sections.at(positions)]
     if scope.note_types or scope.window or window:
         notes = index.note_of(positions)
         if scope.note_types:
@@ -31,6 +34,6 @@ def facts_in_scope(index: Index, facts: Ints, scope: Scope, window: Window | Non
     return kept
 
 
-def _chosen(names: list[str], wanted: tuple[str, ...]) -> Bools:
+def _chosen(names: list[str], wanted: Iterable[str]) -> Bools:
     folded = set(map(fold, wanted))
     return np.array([fold(name) in folded for name in names], bool)

@@ -31,7 +31,7 @@ def time_zero(index: Index, zero: str) -> Times:
     for pattern in [Code(key_of(zero), "*")] if key_of(zero) in facts.attributes else parse(zero):
         if isinstance(pattern, Words):
             found = find_words(index, pattern)
-            found = index.note_of(found[index.context.marks[found] == 0])
+            found = index.note_of(found[index.marks_of(found, len(pattern.tokens)) == 0])
             firsts.append(_first(index, notes.row[found], notes.time[found]))
         else:
             found = find_facts(facts, pattern)

@@ -1,0 +1,39 @@
+from dataclasses import dataclass
+
+import numpy as np
+import pytest
+import scipy.sparse as sp
+
+from anchorlab.core.arrays import Ints
+from anchorlab.core.definition import Definition, Window
+from anchorlab.store import arrays
+from tests.building import definition_of
+
+
+@dataclass(frozen=True, eq=False)
+class Kept:
+    numbers: Ints
+    matrix: sp.csr_array
+    names: list[str]
+    definition: Definition
+
+
+@pytest.fixture
+def kept(tmp_path):
+    kept = Kept(np.arange(9), sp.csr_array(np.eye(3)), ["æ"], definition_of("fell", window=Window("", 0, 1.5)))
+    arrays.save(kept, tmp_path / "kept")
+    return kept
+
+
+def test_a_value_comes_back_whole_and_read_only(kept, tmp_path):
+    loaded = arrays.load(Kept, tmp_path / "kept")
+    assert (loaded.numbers.tolist(), loaded.names, loaded.definition) == (list(range(9)), ["æ"], kept.definition)
+    assert loaded.matrix.toarray().tolist() == np.eye(3).tolist()
+    assert not loaded.numbers.flags.writeable
+
+
+def test_one_changed_bit_is_noticed(kept, tmp_path):
+    file = tmp_path / "kept" / "numbers.npy"
+    file.write_bytes(file.read_bytes()[:-1] + b"\x01")
+    with pytest.raises(arrays.DamagedError):
+        arrays.load(Kept, tmp_path / "kept")

@@ -1,0 +1,122 @@
+import json
+
+from playwright.sync_api import expect
+
+from anchorlab.core.definition import Definition
+from anchorlab.services.importing import import_records
+from anchorlab.services.phenotypes import create_phenotype
+from tests.building import records_of
+
+
+def add_anchor(page, text):
+    page.get_by_role("combobox", name="Add an anchor").fill(text)
+    page.keyboard.press("Enter")
+
+
+def listed(page):
+    return page.locator("#rows .id").all_inner_texts()
+
+
+def exported(page, name):
+    page.get_by_text("Export", exact=True).click()
+    with page.expect_download() as download:
+        page.get_by_role("link", name=name).click()
+    return download.value.path().read_text("utf-8-sig")
+
+
+def test_the_anchor_loop_survives_a_restart(cohort, server, page):
+    page.goto("/")
+    expect(page.get_by_text("synthetic")).to_be_visible()
+    page.get_by_role("button", name="New phenotype").click()
+    page.get_by_role("dialog").get_by_label("Name").fill("Delirium")
+    page.get_by_role("button", name="Create").click()
+    expect(page.locator("#rows > li")).to_have_count(30)
+    unranked = listed(page)
+
+    add_anchor(page, "confussedd")
+    expect(page.locator("#anchor-form .error")).to_contain_text("matches no patient")
+    expect(page.locator("#anchor-box")).to_have_value("confussedd")
+    page.locator("#anchor-form .error").get_by_role("button", name="confused", exact=True).click()
+    expect(page.locator("#toast")).to_contain_text("Added “confused”")
+    assert listed(page) != unranked
+
+    # The open patient and half-typed text survive the next fit.
+    page.locator("#rows > li").nth(2).click()
+    patient = listed(page)[2]
+    expect(page.locator("#patient h2")).to_have_text(f"Patient {patient}")
+    suggestion = page.locator("#weights .suggestion").first
+    accepted = suggestion.get_attribute("data-anchor")
+    suggestion.hover()
+    expect(page.locator("#examples mark").first).to_be_visible()
+    page.locator("#anchor-box").fill("z")
+    suggestion.get_by_title("Add as an anchor").click()
+    expect(page.locator("#toast")).to_contain_text(f"Added “{accepted}”")
+    expect(page.locator("#anchor-box")).to_have_value("z")
+    expect(page.locator("#patient h2")).to_have_text(f"Patient {patient}")
+
+    page.locator("#rows > li").first.click()
+    order = listed(page)
+    for key in "+bj-":
+        page.keyboard.press(key)
+    expect(page.locator("#rows .verdict:visible")).to_have_text(["yes", "no"])
+    expect(page.locator("#relabelled")).to_be_visible()
+    assert listed(page) == order
+    page.keyboard.press("u")
+    expect(page.locator("#rows .verdict:visible")).to_have_text(["yes"])
+
+    anchors = [anchor["text"] for anchor in json.loads(exported(page, "Definition"))["definition"]["anchors"]]
+    assert anchors == ["confused", accepted]
+    ranking = exported(page, "Ranked list")
+    assert [line.split(",")[0] for line in ranking.splitlines() if line.endswith(",yes")] == [order[0]]
+    assert exported(page, "Weights").count("\n") > 3
+
+    page.get_by_label("Show only").select_option("Bookmarked")
+    expect(page.locator("#rows .id")).to_have_text([order[0]])
+    assert order[0] not in page.url
+    server.restart()
+    page.reload()
+    expect(page.locator("#anchor-list mark")).to_have_text(anchors)
+    expect(page.locator("#rows .id")).to_have_text([order[0]])
+    expect(page.locator("#patient .verdict")).to_have_text("yes")
+    assert exported(page, "Ranked list") == ranking
+    page.go_back()
+    expect(page.locator("#rows > li")).to_have_count(30)
+    assert page.evaluate("localStorage.length + sessionStorage.length") == 0
+
+
+def test_what_users_wrote_stays_text(workspace, page):
+    markup = "<img src=x onerror=alert(1)>"
+    notes = {f"{markup}{number}": f"Fell & hit {markup} head" if number < 2 else "Well" for number in range(6)}
+    cohort = import_records(workspace, markup, records_of(notes)).cohort
+    phenotype = create_phenotype(workspace, cohort, f'"{markup}', Definition.typed(["fell"]), "a")
+    page.goto(f"/phenotypes/{phenotype.id}?tab=anchored")
+    expect(page.locator("#patient .timeline p")).to_have_text(f"Fell & hit {markup} head")
+    expect(page.locator("#rows .id").first).to_have_text(f"{markup}0")
+    expect(page.locator("img[src=x]")).to_have_count(0)
+
+    page.locator("#patient .timeline p").evaluate(
+        "p => getSelection().setBaseAndExtent(p.lastChild, p.lastChild.length - 4, p.lastChild, p.lastChild.length)"
+    )
+    page.get_by_role("button", name="Add as anchor").click()
+    expect(page.locator("#anchor-list mark")).to_have_text(["fell", "head"])
+    assert json.loads(exported(page, "Definition"))["name"] == f'"{markup}'
+
+
+def test_phenotypes_are_renamed_copied_and_deleted(phenotype, page):
+    def choose(item, name=None):
+        page.locator("#phenotype-menu").click()
+        page.get_by_role("button", name=item).click()
+        if name:
+            page.get_by_role("dialog").get_by_label("Name").fill(name)
+        page.locator("dialog[open] button").last.click()
+
+    page.goto(f"/phenotypes/{phenotype.id}")
+    choose("Make a copy", "Delirium")
+    expect(page.get_by_role("dialog").get_by_role("alert")).to_contain_text("already has a phenotype")
+    page.keyboard.press("Escape")
+    choose("Make a copy", "Second")
+    expect(page.locator("#phenotype-menu")).to_have_text("Second")
+    choose("Rename", "Third")
+    expect(page.locator("#phenotype-menu")).to_have_text("Third")
+    choose("Delete")
+    expect(page.get_by_role("rowheader")).to_have_text(["Delirium"])
