@@ -1,11 +1,13 @@
 """Find, rename and delete cohorts."""
 
-from anchorlab.core.errors import NotFoundError, UserError
+from anchorlab.core.errors import NotFoundError
+from anchorlab.services.leftovers import clean_up
 from anchorlab.services.names import checked_name
-from anchorlab.services.versions import clean_up_versions
+from anchorlab.services.versions import free_name
 from anchorlab.services.workspace import Workspace
 from anchorlab.store import cohorts as store
 from anchorlab.store.cohorts import Cohort
+from anchorlab.store.erasures import empty_log
 
 
 def list_cohorts(workspace: Workspace) -> list[Cohort]:
@@ -35,16 +37,17 @@ def cohort_named(workspace: Workspace, name: str) -> Cohort:
 
 
 def rename_cohort(workspace: Workspace, cohort: Cohort, name: str) -> None:
-    name = checked_name(name, "cohort")
     with workspace.write() as db:
-        if name != cohort.name and store.get_cohort(db, name):
-            raise UserError(f"There is already a cohort “{name}”. Choose another name.")
-        store.change_cohort(db, cohort.id, name=name)
+        current = store.get_cohort(db, cohort.id, lock=True)
+        if current and checked_name(name, "cohort") != current.name:
+            store.rename_cohort(db, current, free_name(db, name))
 
 
 def delete_cohort(workspace: Workspace, cohort: Cohort) -> None:
-    """Its records, phenotypes and labels go with it."""
+    """Its records, phenotypes and labels go with it. Its sub-cohorts stay."""
     with workspace.write() as db:
-        store.retire_versions(db, store.get_cohort(db, cohort.id, lock=True) or cohort)
-        store.delete_cohort(db, cohort.id)
-    clean_up_versions(workspace)
+        if current := store.get_cohort(db, cohort.id, lock=True):
+            store.retire_rivals(db, current.name, None)
+            store.delete_cohort(db, cohort.id)
+    clean_up(workspace)
+    empty_log(workspace.engine)

@@ -1,7 +1,7 @@
 """Add records to a new or an existing cohort."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from anchorlab.core.context.cues import load_cues
 from anchorlab.core.context.language import language_advice
@@ -11,21 +11,48 @@ from anchorlab.core.index import Progress, no_progress
 from anchorlab.core.records import Records, Unit
 from anchorlab.services.cohorts import cohort_if_any
 from anchorlab.services.indexes import open_index
+from anchorlab.services.leftovers import clean_up
 from anchorlab.services.names import checked_name
-from anchorlab.services.versions import CohortSettings, publish_version, stored_records
+from anchorlab.services.versions import (
+    CohortSettings,
+    Finish,
+    publish_version,
+    stored_records,
+    unchanged,
+)
 from anchorlab.services.workspace import Workspace
 from anchorlab.store.cohorts import Cohort
+
+COUNTED = ("patients", "stays", "notes", "events")
 
 
 @dataclass(frozen=True)
 class Imported:
     cohort: Cohort
     added: dict[str, int]  # how much each of the cohort's counts grew
+    replaced_notes: int
+    changed: bool  # False if the cohort held all of it already
     notices: list[str]
 
 
 def site_cue_lists(workspace: Workspace) -> dict[str, str]:
     return {file.name: file.read_text("utf-8-sig") for file in sorted((workspace.home / "cues").glob("*.toml"))}
+
+
+def settings_for(
+    workspace: Workspace, base: Cohort | None, name: str, languages: Sequence[str], unit: Unit | None
+) -> CohortSettings:
+    """Languages and unit default to the cohort's own, and for a new cohort to English and the patient."""
+    if base and unit not in (None, base.unit):
+        raise UserError(f"“{base.name}” ranks each {base.unit}. To rank each {unit}, import into a new cohort.")
+    cue_lists = (base.cue_lists if base else {}) | site_cue_lists(workspace)
+    cues = load_cues(languages or (base.languages if base else ["en"]), cue_lists)
+    return CohortSettings(
+        name=base.name if base else checked_name(name, "cohort"),
+        unit=base.unit if base else unit or "patient",
+        languages=[cue_list.language for cue_list in cues.lists],
+        cue_lists=cue_lists,
+    )
 
 
 def import_records(
@@ -37,27 +64,46 @@ def import_records(
     synthetic: bool = False,
     progress: Progress = no_progress,
 ) -> Imported:
-    """Languages and unit default to the cohort's own, and for a new cohort to English and the patient."""
+    """Into the cohort of this name, which is created if it is new."""
     base = cohort_if_any(workspace, name)
-    if base and unit not in (None, base.unit):
-        raise UserError(f"“{base.name}” ranks each {base.unit}. To rank each {unit}, import into a new cohort.")
-    settings = CohortSettings(
-        name=checked_name(name, "cohort"),
-        unit=base.unit if base else unit or "patient",
-        languages=list(languages) or (base.languages if base else ["en"]),
-        cue_lists=(base.cue_lists if base else {}) | site_cue_lists(workspace),
-        synthetic=synthetic,
-    )
-    load_cues(settings.languages, settings.cue_lists)  # refuses a wrong language before the long work
+    settings = replace(settings_for(workspace, base, name, languages, unit), synthetic=synthetic)
+    return add_records(workspace, base, settings, records, progress)
+
+
+def add_records(
+    workspace: Workspace,
+    base: Cohort | None,
+    settings: CohortSettings,
+    records: Records,
+    progress: Progress = no_progress,
+    finish: Finish | None = None,
+) -> Imported:
+    """`finish` runs even if there is nothing new."""
+    replaced = 0
     if base:
         progress("Joining the records that are there", 0)
-        records = combine(stored_records(workspace, base), records)
-    elif records.patients.empty and records.notes.empty and records.events.empty:
-        raise UserError("These files hold no patients, notes or events. Check that they are the right ones.")
-    cohort = publish_version(workspace, base, settings, records, progress)
+        growth = combine(stored_records(workspace, base), records)
+        if not growth.changed and (settings.languages, settings.cue_lists) == (base.languages, base.cue_lists):
+            with workspace.write() as db:
+                current = unchanged(db, base)
+                if finish:
+                    finish(db, current)
+            clean_up(workspace)
+            return Imported(current, dict.fromkeys(COUNTED, 0), 0, False, [])
+        # Once anything else has been added, nobody can promise that a cohort holds no real patient.
+        settings = replace(settings, synthetic=base.synthetic and (settings.synthetic or not growth.changed))
+        records, replaced = growth.records, growth.replaced_notes
+    else:
+        _check_new(records, settings.unit)
+    cohort = publish_version(workspace, base, settings, records, progress, finish)
+    advice = language_advice(open_index(workspace, cohort).index.stream, cohort.languages, cohort.cue_lists)
+    added = {noun: cohort.counts[noun] - (base.counts[noun] if base else 0) for noun in COUNTED}
+    return Imported(cohort, added, replaced, True, [advice] if advice else [])
 
-    notices = [language_advice(open_index(workspace, cohort).index.stream, cohort.languages, cohort.cue_lists)]
-    if not base and not unit and cohort.counts["stays"]:
-        notices.append("Each patient is ranked once, over all their stays. To rank stays, import with --unit stay.")
-    added = {noun: count - (base.counts[noun] if base else 0) for noun, count in cohort.counts.items()}
-    return Imported(cohort, added, list(filter(None, notices)))
+
+def _check_new(records: Records, unit: Unit) -> None:
+    parts = (records.patients, records.notes, records.events)
+    if all(part.empty for part in parts):
+        raise UserError("These files hold no patients, notes or events. Check that they are the right ones.")
+    if unit == "stay" and not any((part.visit_id != "").any() for part in parts):
+        raise UserError("These records have no stay ids. Rank patients, or give a column the role of the stay id.")

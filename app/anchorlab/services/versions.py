@@ -1,7 +1,8 @@
 """Replace a cohort's records, all or nothing."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from datetime import timedelta
+from typing import TypeAlias
 
 import pandas as pd
 from sqlalchemy import Connection
@@ -13,13 +14,15 @@ from anchorlab.core.learning.lexicon import Lexicon
 from anchorlab.core.records import Records, Unit
 from anchorlab.services.fit_requests import request_fit
 from anchorlab.services.indexes import write_index
+from anchorlab.services.leftovers import clean_up, showing_life
+from anchorlab.services.names import checked_name
 from anchorlab.services.workspace import Workspace
-from anchorlab.store import arrays, cohorts, records
+from anchorlab.store import cohorts, records
 from anchorlab.store.cohorts import Cohort
+from anchorlab.store.jobs import Job, find_jobs
 from anchorlab.store.phenotypes import list_phenotypes
-from anchorlab.store.schema import now
 
-_ABANDONED_AFTER = timedelta(hours=1)  # far longer than any step of an import takes
+Finish: TypeAlias = Callable[[Connection, Cohort], None]  # runs in the transaction that publishes, and can undo it
 
 
 @dataclass(frozen=True)
@@ -41,50 +44,75 @@ def stored_records(workspace: Workspace, cohort: Cohort) -> Records:
 
 
 def publish_version(
-    workspace: Workspace, base: Cohort | None, settings: CohortSettings, rows: Records, progress: Progress = no_progress
+    workspace: Workspace,
+    base: Cohort | None,
+    settings: CohortSettings,
+    rows: Records,
+    progress: Progress = no_progress,
+    finish: Finish | None = None,
 ) -> Cohort:
     """Make these the records of a new cohort, or of `base` if nobody has changed it meanwhile."""
     arrangement = arrange(rows, settings.unit)
     with workspace.write() as db:
+        # Checked now as well as at the end: records read while their version was being replaced are incomplete.
+        name = unchanged(db, base).name if base else free_name(db, settings.name)
         version_id, folder = cohorts.start_version(
             db,
-            made_for=settings.name,
+            made_for=name,
             number=base.version + 1 if base else 1,
             unit=settings.unit,
             languages=settings.languages,
             cue_lists=settings.cue_lists,
         )
+
+    def touch(**values: bool) -> bool:
+        with workspace.write() as db:
+            return cohorts.touch_version(db, version_id, **values)
+
     try:
-        lexicon = write_index(workspace.derived / folder, arrangement, settings.languages, settings.cue_lists, progress)
-        _insert(workspace, version_id, arrangement.records, lexicon, progress)
+        with showing_life(workspace, touch):
+            files = workspace.derived / folder
+            lexicon = write_index(files, arrangement, settings.languages, settings.cue_lists, progress)
+            _insert(workspace, version_id, arrangement.records, lexicon, progress)
+            counts = _counts(arrangement, lexicon)
         with workspace.write() as db:
-            return _switch(db, base, settings, version_id, _counts(arrangement, lexicon))
-    except BaseException:
-        with workspace.write() as db:
-            cohorts.touch_version(db, version_id, retired=True)
+            published = _switch(db, base, settings, version_id, counts)
+            if finish:
+                finish(db, published)
+        return published
+    except BaseException as error:
+        given_up = not touch(retired=True)
+        if given_up and isinstance(error, FileNotFoundError):  # whoever overtook it has cleaned its folder away
+            raise _overtaken() from error
         raise
     finally:
-        clean_up_versions(workspace)
+        clean_up(workspace)
 
 
 def clean_up_versions(workspace: Workspace) -> None:
-    """Delete the rows and files of versions that were replaced, and of imports that failed or were killed."""
-    folders = list(workspace.derived.iterdir())  # listed first: a version's row is always older than its folder
-    with workspace.read() as db:
-        unused = cohorts.unused_versions(db, now() - _ABANDONED_AFTER)
-    for version_id in unused:
-        for table in records.TABLES:
-            more = True
-            while more:
-                with workspace.write() as db:
-                    more = records.delete_batch(db, table, version_id)
-        with workspace.write() as db:
-            cohorts.delete_version(db, version_id)
-    with workspace.read() as db:
-        kept = cohorts.version_folders(db)
-    for folder in folders:
-        if folder.name not in kept:
-            arrays.remove(folder)
+    """Delete the rows and files of versions that were replaced, and of imports that failed, were killed or are old."""
+    clean_up(workspace)
+
+
+def unchanged(db: Connection, cohort: Cohort) -> Cohort:
+    """Hold the cohort at this version until the transaction ends."""
+    current = cohorts.get_cohort(db, cohort.id, lock=True)
+    if current is None or current.version_id != cohort.version_id:
+        raise _overtaken()
+    return current
+
+
+def check_not_cancelled(db: Connection, job: Job | None) -> None:
+    """A worker hears of a cancellation only at its next heartbeat, which can come after its last step."""
+    if job and find_jobs(db, id=job.id, state="cancelled"):
+        raise UserError("This was cancelled, so nothing was saved.")
+
+
+def free_name(db: Connection, typed: str) -> str:
+    name = checked_name(typed, "cohort")
+    if cohorts.get_cohort(db, name):
+        raise UserError(f"There is already a cohort “{name}”. Choose another name.")
+    return name
 
 
 def _insert(workspace: Workspace, version_id: int, rows: Records, lexicon: Lexicon, progress: Progress) -> None:
@@ -109,20 +137,17 @@ def _insert(workspace: Workspace, version_id: int, rows: Records, lexicon: Lexic
 def _switch(
     db: Connection, base: Cohort | None, settings: CohortSettings, version_id: int, counts: dict[str, int]
 ) -> Cohort:
-    key = base.id if base else settings.name
-    current = cohorts.get_cohort(db, key, lock=True)
-    if (current and current.version_id) != (base and base.version_id):
-        raise _overtaken()
+    name = unchanged(db, base).name if base else free_name(db, settings.name)
     if not cohorts.touch_version(db, version_id, counts=counts):
         raise _overtaken()
-    if current:
-        cohorts.retire_versions(db, current)
-        cohorts.change_cohort(db, current.id, version_id=version_id)
-        for phenotype in list_phenotypes(db, current.id):
+    cohorts.retire_rivals(db, name, version_id)
+    if base:
+        cohorts.change_cohort(db, base.id, version_id=version_id, synthetic=settings.synthetic)
+        for phenotype in list_phenotypes(db, base.id):
             request_fit(db, phenotype)
     else:
-        cohorts.add_cohort(db, settings.name, version_id, settings.synthetic)
-    published = cohorts.get_cohort(db, key)
+        cohorts.add_cohort(db, name, version_id, settings.synthetic)
+    published = cohorts.get_cohort(db, name)
     assert published is not None
     return published
 

@@ -87,6 +87,11 @@ def change_cohort(db: Connection, cohort_id: int, **values: Any) -> None:
     db.execute(cohorts.update().where(cohorts.c.id == cohort_id).values(**values))
 
 
+def rename_cohort(db: Connection, cohort: Cohort, name: str) -> None:
+    change_cohort(db, cohort.id, name=name)
+    db.execute(versions.update().filter_by(made_for=cohort.name).values(made_for=name))
+
+
 def delete_cohort(db: Connection, cohort_id: int) -> None:
     db.execute(cohorts.delete().where(cohorts.c.id == cohort_id))
 
@@ -104,16 +109,19 @@ def touch_version(db: Connection, version_id: int, **values: Any) -> bool:
     return bool(db.execute(alive.values(touched_at=now(), **values)).rowcount)
 
 
-def retire_versions(db: Connection, cohort: Cohort) -> None:
-    """Give up the cohort's current version, and every import that began from it or from an earlier one."""
-    outrun = (versions.c.made_for == cohort.name) & (versions.c.number <= cohort.version + 1)
-    db.execute(versions.update().where(outrun | (versions.c.id == cohort.version_id)).values(retired=True))
+def retire_rivals(db: Connection, name: str, winner: int | None) -> None:
+    """Give up every other version of this cohort: the one that it had, and imports that began from that."""
+    db.execute(versions.update().where(versions.c.made_for == name, versions.c.id != winner).values(retired=True))
 
 
-def unused_versions(db: Connection, silent_since: datetime) -> list[int]:
-    """Those that no cohort points at, and that are retired or whose import is long silent."""
-    abandoned = versions.c.retired | (versions.c.touched_at < silent_since)
-    return list(db.scalars(select(versions.c.id).where(versions.c.id.not_in(select(cohorts.c.version_id)), abandoned)))
+def give_up_unused_versions(db: Connection, silent_since: datetime) -> list[int]:
+    """Those that no cohort points at, and that are retired or whose import is long silent.
+
+    They are retired first, so that an import that wakes up cannot publish what is left of its rows.
+    """
+    unused = versions.c.id.not_in(select(cohorts.c.version_id))
+    abandoned = versions.update().where(unused, versions.c.retired | (versions.c.touched_at < silent_since))
+    return list(db.scalars(abandoned.values(retired=True).returning(versions.c.id)))
 
 
 def version_folders(db: Connection) -> set[str]:

@@ -1,0 +1,98 @@
+"""`import`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from anchorlab.cli.console import CohortName, showing_progress, tell
+from anchorlab.core.errors import UserError
+from anchorlab.core.growth import has_stays
+from anchorlab.core.records import Unit
+from anchorlab.ingest.mapping import ImportMapping
+from anchorlab.ingest.reading import ReadOptions, read_query, read_records
+from anchorlab.services.cohorts import cohort_if_any
+from anchorlab.services.import_reports import Report, counted, report_of
+from anchorlab.services.importing import add_records, settings_for
+from anchorlab.services.leftovers import scratch_space
+from anchorlab.services.mappings import mapping_file, save_mapping
+from anchorlab.services.spreadsheets import to_csv
+from anchorlab.services.workspace import open_workspace
+
+app = typer.Typer()
+
+
+@app.command("import")
+def import_(
+    cohort: CohortName,
+    paths: Annotated[list[Path] | None, typer.Argument(help="Files, folders or archives.")] = None,
+    language: Annotated[str, typer.Option(help="The notes' languages, such as en or en,no.")] = "",
+    unit: Annotated[Unit | None, typer.Option(help="What a new cohort ranks. By default, each patient.")] = None,
+    mapping: Annotated[Path | None, typer.Option(help="A saved mapping, which gives each column's role.")] = None,
+    mapping_out: Annotated[Path | None, typer.Option("--save-mapping", help="Write the mapping that was used.")] = None,
+    day_first: Annotated[bool, typer.Option("--day-first", help="01/02/2024 is in February.")] = False,
+    month_first: Annotated[bool, typer.Option("--month-first", help="01/02/2024 is in January.")] = False,
+    database_url: Annotated[str, typer.Option(help="A database to read from, in place of files.")] = "",
+    query: Annotated[str, typer.Option(help="The SELECT to run there.")] = "",
+    rejected: Annotated[Path | None, typer.Option(help="Write the rejected rows to this CSV file.")] = None,
+) -> None:
+    """Add records to a cohort, which is created if it is new. Nothing changes unless all of it succeeds."""
+    if day_first and month_first:
+        raise UserError("Give either --day-first or --month-first, not both.")
+    if bool(database_url) != bool(query) or bool(paths) == bool(query):
+        raise UserError("Give either the files to import, or both --database-url and --query.")
+    _check_not_input(paths or [], [mapping_out, rejected])
+    options = ReadOptions(
+        ImportMapping.load(mapping) if mapping else None, day_first or (False if month_first else None)
+    )
+    workspace = open_workspace()
+    base = cohort_if_any(workspace, cohort)
+    settings = settings_for(workspace, base, cohort, language.replace(",", " ").split(), unit)
+    with showing_progress() as progress:
+        with scratch_space(workspace):
+            if paths:
+                reading = read_records(paths, options, lambda step: progress(step, 0))
+            else:
+                progress("Running the query", 0)
+                reading = read_query(database_url, query, options)
+        if mapping_out:
+            mapping_out.write_bytes(mapping_file(reading.mapping))
+        if rejected:
+            rejected.touch(mode=0o600)
+            rejected.write_bytes(to_csv(reading.rejected))
+        imported = add_records(
+            workspace,
+            base,
+            settings,
+            reading.records,
+            progress,
+            lambda db, to: save_mapping(db, to.id, reading.mapping),
+        )
+    report = report_of(reading, imported)
+    _tell_report(report, rejected)
+    if not base and not unit and has_stays(reading.records):
+        tell("Each patient is ranked once, over all their stays. To rank stays, import a new cohort with --unit stay.")
+    tell(report.outcome)
+    totals = (f"{imported.cohort.counts[noun]:,} {noun}" for noun in ("patients", "notes", "events"))
+    print(f"{imported.cohort.name}: {', '.join(totals)}")
+
+
+def _check_not_input(paths: list[Path], outputs: list[Path | None]) -> None:
+    for output in filter(None, outputs):
+        if any(output.resolve().is_relative_to(path.resolve()) for path in paths):
+            raise UserError(f"{output} is among the files to import. Write it somewhere else.")
+
+
+def _tell_report(report: Report, rejected_file: Path | None) -> None:
+    for table in report.tables:
+        unused = f" Not used: {', '.join(table.unused_columns)}." * bool(table.unused_columns)
+        tell(f"{table.name} ({table.kind}): loaded {table.rows_loaded:,} of {counted(table.rows_read, 'row')}.{unused}")
+    if report.rejected:
+        where = f"They are in {rejected_file}." if rejected_file else "To keep them, add --rejected FILE."
+        tell(f"Rejected {counted(report.rejected, 'row')}. {where}")
+        for cause in report.causes:
+            tell(f"  {cause.rows:,} in {cause.file}, line {cause.lines}: {cause.reason}")
+        if report.other_rejected:
+            tell(f"  {report.other_rejected:,} for other causes or in other files.")
+    for notice in report.notices:
+        tell(notice)

@@ -1,0 +1,68 @@
+"""Find the patients or stays that the rows of a user's table name."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+import pandas as pd
+
+from anchorlab.core.errors import UserError
+from anchorlab.core.index import Index
+from anchorlab.ingest import names
+from anchorlab.ingest.identifiers import exact_ids
+
+_UNKNOWN_SHOWN = 20
+
+
+@dataclass(frozen=True)
+class Listed:
+    rows: list[list[int]]  # for each row of the table; several if it names a person and stays are ranked
+    ids: list[str]  # for each row of the table, as written
+    columns: list[str]  # those that hold the ids
+
+    @property
+    def unknown(self) -> list[str]:
+        return list(dict.fromkeys(written for written, rows in zip(self.ids, self.rows, strict=True) if not rows))
+
+    @property
+    def notice(self) -> str:
+        """Empty if all were found."""
+        if not (unknown := self.unknown):
+            return ""
+        shown = ", ".join(each or "(empty)" for each in unknown[:_UNKNOWN_SHOWN])
+        more = f" and {len(unknown) - _UNKNOWN_SHOWN:,} more" * (len(unknown) > _UNKNOWN_SHOWN)
+        return f"Not in the cohort, and so left out ({len(unknown):,}): {shown}{more}."
+
+
+def find_listed(index: Index, table: pd.DataFrame) -> Listed:
+    columns = list(table.columns)
+    stay = names.ranked(columns, names.VISIT)[:1]
+    person = names.ranked(columns, names.PATIENT + names.PERSON + (() if stay else names.ROW))[:1]
+    used = [*person, *stay] if index.unit == "stay" else person
+    if not used:
+        raise UserError(f"No column holds patient ids; the columns are {', '.join(columns)[:300]}. Name it patient_id.")
+    if table.empty:
+        raise UserError("The table has no rows. Check that it is the right file.")
+    known = [index.patient_ids if column in person else index.visit_ids for column in used]
+    rows_by_key = defaultdict(list)
+    for row, key in enumerate(zip(*known, strict=True)):
+        rows_by_key[key].append(row)
+    keys = list(zip(*(exact_ids(table[column].str.normalize("NFC")) for column in used), strict=True))
+
+    # A spreadsheet drops leading zeros, and those patients must not pass for unknown, or for "everyone else".
+    padded = {_unpadded(key): key for key in rows_by_key if key != _unpadded(key)}
+    for key in keys:
+        if key not in rows_by_key and key in padded:
+            raise UserError(
+                f"The table has the id “{' / '.join(key)}” where the cohort has “{' / '.join(padded[key])}”. "
+                "A spreadsheet may have dropped the leading zeros. Save the ids as text."
+            )
+    listed = Listed([rows_by_key.get(key, []) if any(key) else [] for key in keys], list(map(" / ".join, keys)), used)
+    if not any(listed.rows):
+        raise UserError(
+            f"None of the ids, such as “{listed.ids[0]}”, is in this cohort. Check the file and the cohort."
+        )
+    return listed
+
+
+def _unpadded(key: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(part.lstrip("0") for part in key)

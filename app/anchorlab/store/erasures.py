@@ -1,0 +1,71 @@
+"""Patients who are to be erased, and their removal from every table."""
+
+from collections.abc import Collection
+from contextlib import closing
+
+from sqlalchemy import Column, Connection, Engine, Table, Text, false, func, or_, select
+
+from anchorlab.store.jobs import jobs
+from anchorlab.store.phenotypes import phenotypes
+from anchorlab.store.schema import all_tables, metadata, owner_column
+
+# A request stays until the erasure is whole, so one that is interrupted can be finished.
+erasures = Table(
+    "erasures",
+    metadata,
+    owner_column("cohort", primary_key=True),
+    Column("patient_id", Text, primary_key=True),
+    Column("visit_id", Text, nullable=False, default=""),  # always "": a person is erased with all their stays
+)
+
+
+def pending_erasures(db: Connection, cohort_id: int) -> set[str]:
+    return set(db.scalars(select(erasures.c.patient_id).filter_by(cohort_id=cohort_id)))
+
+
+def add_erasures(db: Connection, cohort_id: int, patient_ids: set[str]) -> None:
+    for patient_id in patient_ids - pending_erasures(db, cohort_id):
+        db.execute(erasures.insert().values(cohort_id=cohort_id, patient_id=patient_id))
+
+
+def delete_erasures(db: Connection, cohort_id: int, patient_ids: Collection[str]) -> None:
+    db.execute(erasures.delete().filter_by(cohort_id=cohort_id).where(erasures.c.patient_id.in_(patient_ids)))
+
+
+def erase_rows(db: Connection, cohort_id: int, patient_ids: Collection[str]) -> None:
+    """Everything but the records themselves, which go with their version."""
+    own_phenotypes = select(phenotypes.c.id).filter_by(cohort_id=cohort_id)
+    for table in reversed(all_tables().sorted_tables):
+        if "patient_id" not in table.c or table is erasures:
+            continue
+        in_cohort = or_(
+            table.c.cohort_id == cohort_id if "cohort_id" in table.c else false(),
+            table.c.phenotype_id.in_(own_phenotypes) if "phenotype_id" in table.c else false(),
+        )
+        theirs = table.c.patient_id.in_(patient_ids)
+        if table.name == "audit_log":
+            db.execute(table.update().where(in_cohort, theirs).values(patient_id=""))
+            for patient_id in patient_ids:  # as in "searched for 10482"
+                names_them = (" " + table.c.detail + " ").contains(f" {patient_id} ", autoescape=True)
+                blanked = func.replace(table.c.detail, patient_id, "(erased)")
+                db.execute(table.update().where(in_cohort, names_them).values(detail=blanked))
+        else:
+            db.execute(table.delete().where(in_cohort, theirs))
+    db.execute(jobs.update().filter_by(cohort_id=cohort_id, state="done").values(step="", error=""))
+
+
+def rewrite_database(engine: Engine) -> None:
+    """`secure_delete` zeroes a deleted row, but not the copies that it left when it was moved between pages."""
+    if engine.dialect.name == "sqlite":
+        with closing(engine.raw_connection()) as connection:
+            connection.cursor().execute("VACUUM")
+
+
+def empty_log(engine: Engine) -> bool:
+    """Empty SQLite's write-ahead log, which holds old pages. False if a long reader was in the way."""
+    if engine.dialect.name != "sqlite":
+        return True
+    with closing(engine.raw_connection()) as connection:
+        cursor = connection.cursor()
+        cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        return not cursor.fetchall()[0][0]
