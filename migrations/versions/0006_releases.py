@@ -1,4 +1,4 @@
-"""Releases"""
+"""Releases, and where imported definitions came from"""
 
 import sqlalchemy as sa
 from alembic import op
@@ -25,3 +25,13 @@ def upgrade() -> None:
         sqlite_autoincrement=True,
     )
     op.create_index(op.f("ix_releases_phenotype_id"), "releases", ["phenotype_id"])
+    op.create_table(
+        "origins",
+        sa.Column("phenotype_id", sa.Integer(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("authors", sa.JSON(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["phenotype_id"], ["phenotypes.id"], name=op.f("fk_origins_phenotype_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("phenotype_id", name=op.f("pk_origins")),
+    )

@@ -8,13 +8,16 @@ from anchorlab.core.arrays import Bools, Ints, place_of, places_with_prefix, run
 from anchorlab.core.codes import named_codes
 from anchorlab.core.facts import Facts
 from anchorlab.core.index import Index
-from anchorlab.core.patterns import Code, Pattern, Range, Words
+from anchorlab.core.patterns import ANY_NUMBER, Code, Pattern, Range, Words
 
 _SPAN = re.compile(r"(\d+(?:\.\d+)?)(?: ?[-–] ?(\d+(?:\.\d+)?))?")
 
 
 def token_ids(index: Index, token: str) -> range:
-    """The places in the vocabulary of a token, or of all that a prefix matches."""
+    """The places in the vocabulary of a token, or of all that a prefix or the number placeholder matches."""
+    if token == ANY_NUMBER:
+        zero, nine = (places_with_prefix(index.stream.vocabulary, digit) for digit in "09")
+        return range(zero.start, nine.stop)
     if token.endswith("*"):
         return places_with_prefix(index.stream.vocabulary, token[:-1])
     place = place_of(index.stream.vocabulary, token)

@@ -9,11 +9,12 @@ from anchorlab.core.errors import UserError
 from anchorlab.core.text import SENTENCE_ENDS, fold, is_word, spans, tokenize
 
 MAX_LENGTH = 300
+ANY_NUMBER = "{number}"  # stands for any token that begins with a digit
 
 
 @dataclass(frozen=True)
 class Words:
-    """Consecutive tokens in a note. A token that ends in * is a prefix."""
+    """Consecutive tokens in a note. A token that ends in * is a prefix, and one can be ANY_NUMBER."""
 
     tokens: tuple[str, ...]
 
@@ -98,7 +99,10 @@ def _parse_part(text: str) -> Pattern:
 
 def _words(text: str) -> Words:
     starred = [text[end : end + 1] == "*" for _, end in spans(text)]
-    tokens = [token + "*" * star for token, star in zip(tokenize(text), starred, strict=True)]
+    tokens = [
+        ANY_NUMBER if fold(text[start - 1 : end + 1]) == ANY_NUMBER else token + "*" * star
+        for token, star, (start, end) in zip(tokenize(text), starred, spans(text), strict=True)
+    ]
     if sum(starred) != text.count("*") or re.search(r"\*\w", text):
         raise UserError(f"In “{text}”, * can only end a word, as in confus*.")
     if not any(map(is_word, tokens)):
