@@ -31,8 +31,17 @@ def _lay_out(weights: tuple[tuple[str, float], ...]) -> list[CloudWord]:
     from PIL import ImageFont
     from wordcloud import WordCloud
 
-    sizes = {"min_font_size": _SMALLEST, "max_font_size": _LARGEST, "relative_scaling": 0.35}
-    cloud = WordCloud(width=WIDTH, height=HEIGHT, prefer_horizontal=1, margin=4, random_state=0, **sizes)
+    cloud = WordCloud(
+        width=WIDTH,
+        height=HEIGHT,
+        min_font_size=_SMALLEST,
+        max_font_size=_LARGEST,
+        relative_scaling=0.35,
+        prefer_horizontal=1,
+        margin=4,
+        random_state=0,
+        color_func=lambda *_, **__: "",  # the page colours the words; without this, Matplotlib would be loaded
+    )
     try:
         cloud.generate_from_frequencies(dict(weights))
     except ValueError:  # not even the first word fits

@@ -1,4 +1,4 @@
-"""Which patients are drawn on a map, and which lie within an outline on it."""
+"""Which patients are drawn on a map."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -6,17 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from anchorlab.core.arrays import Bools, Ints
-from anchorlab.core.errors import UserError
-from anchorlab.core.explore.placement import Placement, inside_outline
+from anchorlab.core.explore.placement import Placement
 from anchorlab.core.explore.tree import NO_CLUSTER
 from anchorlab.services.clusterings import Clustering
 from anchorlab.services.labels import label_signs, labels_of
 from anchorlab.services.patient_records import patient_key
-from anchorlab.services.selections import Selection
 from anchorlab.services.workbench import Bench
 
 FEWEST_DRAWN = 300  # of a rare kind of patient, if there are so many
-MOST_CORNERS = 2_000
 
 
 @dataclass(frozen=True)
@@ -43,15 +40,6 @@ def word_dots(bench: Bench, clustering: Clustering, counts: Ints) -> list[Dot]:
     """Those who have a word, with enough of the few who have it twice or three times."""
     drawn = _drawn(clustering.placement, [counts >= least for least in (3, 2, 1)])
     return _dots(bench, clustering, drawn & (counts > 0), counts)
-
-
-def outlined(bench: Bench, clustering: Clustering, corners: list[tuple[float, float]]) -> Selection:
-    """Drawn or not, so that the list is not merely a sample."""
-    if not 3 <= len(corners) <= MOST_CORNERS:
-        raise UserError("This outline cannot be followed. Draw a simple loop around the dots.")
-    placement = clustering.placement
-    rows = np.flatnonzero(placement.members & inside_outline(placement.positions, np.array(corners)))
-    return Selection(f"{bench.cohort.unit}s outlined on a map", rows)
 
 
 def _drawn(placement: Placement, kinds: Iterable[Bools]) -> Bools:

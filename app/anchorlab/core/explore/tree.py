@@ -42,13 +42,6 @@ class Tree:
         """How often it has been divided by this cut. While that stays the same, so do its patients."""
         return self.parents[: count - 1].count(cluster)
 
-    def twig_order(self) -> list[int]:
-        """Left to right, so that no branches cross."""
-        order = [1]
-        for twig, parent in enumerate(self.parents, start=2):
-            order.insert(order.index(parent) + 1, twig)
-        return order
-
 
 def grow_tree(linkage: Floats) -> tuple[Tree, Ints]:
     """The tree and each point's twig. A branch too small to have had a mode of its own gets NO_CLUSTER."""

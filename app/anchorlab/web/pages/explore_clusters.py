@@ -1,0 +1,94 @@
+"""The Explore page's second step: the map, its clusters and their words."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+from fastapi import APIRouter, Form, Request, Response
+from pydantic import FiniteFloat
+
+from anchorlab.core.explore.tree import Tree
+from anchorlab.core.explore.words import Weighing
+from anchorlab.services import clouds
+from anchorlab.services.clusterings import Cluster, list_clusters, rename_cluster
+from anchorlab.services.map_dots import Dot, map_dots
+from anchorlab.services.map_parts import cluster_part, outlined_part
+from anchorlab.services.patient_lists import standing_of
+from anchorlab.services.patient_records import read_record, row_of_key
+from anchorlab.services.selections import save_selection
+from anchorlab.web.access import Who, allow, audit_detail
+from anchorlab.web.map_subjects import CUT, EXPLORE, TheClustering
+from anchorlab.web.responses import go_to, render
+from anchorlab.web.subjects import Id, ItsCohort, Text, TheBench, ThePhenotype, TheWorkspace
+
+router = APIRouter(include_in_schema=False)
+
+Coordinates = Annotated[list[FiniteFloat], Form()]
+
+
+@dataclass(frozen=True)
+class Drawing:
+    dots: list[Dot]
+    clusters: list[Cluster]
+    tree: Tree
+    patients: int  # whom the map is of
+    sampled: int
+
+
+@router.get(CUT + "/drawing")
+@allow(Who.EDITOR, "viewed a map")
+def drawing(bench: TheBench, clustering: TheClustering) -> Drawing:
+    placement, clusters = clustering.placement, list_clusters(bench.workspace, clustering)
+    sizes = int(placement.members.sum()), int(placement.sampled.sum())
+    return Drawing(map_dots(bench, clustering), clusters, clustering.tree, *sizes)
+
+
+@router.get(CUT + "/clouds")
+@allow(Who.EDITOR)
+def word_clouds(
+    request: Request, workspace: TheWorkspace, clustering: TheClustering, weighing: Weighing = "typical"
+) -> Response:
+    drawn = [
+        (each, clouds.cloud_of(clustering, each.number, weighing)) for each in list_clusters(workspace, clustering)
+    ]
+    values = {"clouds": drawn, "width": clouds.WIDTH, "height": clouds.HEIGHT}
+    return render(request, "explore/clouds.html", clustering=clustering, **values)
+
+
+@router.post(CUT + "/clusters/{number}/name")
+@allow(Who.EDITOR, "renamed a cluster")
+def rename(workspace: TheWorkspace, clustering: TheClustering, number: Id, name: Text = "") -> dict[str, str]:
+    rename_cluster(workspace, clustering, number, name)
+    return {"name": list_clusters(workspace, clustering)[number - 1].name}
+
+
+@router.post(CUT + "/clusters/{number}/list")
+@allow(Who.EDITOR)
+def list_cluster(
+    request: Request,
+    workspace: TheWorkspace,
+    cohort: ItsCohort,
+    phenotype: ThePhenotype,
+    clustering: TheClustering,
+    number: Id,
+) -> Response:
+    key = save_selection(workspace, cohort, cluster_part(clustering, number))
+    return go_to(request, f"/phenotypes/{phenotype.id}?within={key}")
+
+
+@router.post(CUT + "/outline")
+@allow(Who.EDITOR)
+def outline(
+    workspace: TheWorkspace, cohort: ItsCohort, clustering: TheClustering, x: Coordinates, y: Coordinates
+) -> dict[str, str | int]:
+    part = outlined_part(clustering, list(zip(x, y, strict=False)))
+    return {"within": save_selection(workspace, cohort, part), "patients": len(part.rows)}
+
+
+@router.post(EXPLORE + "/patients/{key}")
+@allow(Who.EDITOR, "viewed a patient")
+def patient(request: Request, bench: TheBench, key: str, search: Text = "") -> Response:
+    row = row_of_key(bench.cohort, key)
+    standing = standing_of(bench, row, search)
+    record = read_record(bench.workspace, bench.cohort, bench.index, row, standing.highlights)
+    audit_detail(request, patient_id=record.patient_id)
+    return render(request, "explore/patient.html", standing=standing, record=record)

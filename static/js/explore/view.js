@@ -1,0 +1,21 @@
+// What the page is showing. The address keeps all of it but the word on trial, which comes from a note.
+import { $, here } from "../requests.js";
+
+export const { unit, map } = $("main").dataset;
+export const view = { drawing: null, stars: null }; // stars: {word, least, dots}
+
+export const chosen = (name) => $(`[name=${name}]:checked`)?.value;
+export const cutUrl = (path) => `${here}/explore/maps/${map}/cuts/${$("#cut").value}/${path}`;
+export const plural = (count, noun = unit) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+
+export function readAddress() {
+  const query = new URLSearchParams(location.search);
+  const colouring = $("#colouring");
+  colouring.selectedIndex = Math.max(0, [...colouring.options].findIndex(({ value }) => value === query.get("colour")));
+  $(`[name=weighing][value=${query.get("words") === "distinctive" ? "distinctive" : "typical"}]`).checked = true;
+}
+
+export function writeAddress() {
+  const query = { map, clusters: $("#cut").value, colour: $("#colouring").value, words: chosen("weighing") };
+  history.replaceState(null, "", `?${new URLSearchParams(query)}`);
+}
