@@ -7,25 +7,40 @@ import numpy as np
 from anchorlab.core.index import Index
 from anchorlab.core.learning.features import Features
 from anchorlab.core.learning.lexicon import Lexicon
-from anchorlab.core.learning.presence import AFFIRMED
+from anchorlab.core.learning.model import length_scale
+from anchorlab.core.learning.presence import AFFIRMED, NEGATED
 from anchorlab.core.learning.ranking import Ranking
 
 
 @dataclass(frozen=True, eq=False)
 class Evidence:
     text: str  # as an anchor
-    contribution: float  # to the log-odds; below zero if it speaks against the phenotype
+    contribution: float  # to the logarithm of the odds (a near miss: of the strength); below zero if it speaks against
     negated: bool  # it is the term's negated mentions that count
 
 
 def explain(index: Index, lexicon: Lexicon, features: Features, ranking: Ranking, row: int) -> list[Evidence]:
-    """The terms behind one row's score, strongest first."""
-    if (model := ranking.model) is None:
+    """All the terms behind one row's score, strongest first, whether they raise it or lower it."""
+    model, trace = ranking.model, ranking.trace
+    if model is None or trace is None:
         return []
-    cells = slice(*features.by_row.indptr[row : row + 2])
-    held = np.flatnonzero(
-        np.isin(ranking.terms, features.by_row.indices[cells][features.by_row.data[cells] >= AFFIRMED])
-    )
-    scale = (features.lengths[row] + 1) ** -0.5
-    found = [Evidence(model.names[term], float(model.record[term] * scale), False) for term in held]
-    return sorted(found, key=lambda evidence: -evidence.contribution)
+    own = slice(*features.by_row.indptr[row : row + 2])
+    _, terms, places = np.intersect1d(trace.terms, features.by_row.indices[own], True, return_indices=True)
+    cells = features.by_row.data[own][places]
+    scale = 1 if model.plain else length_scale(trace.lengths[row : row + 1])
+    affirmed = model.record[terms] * (model.plain | (cells >= AFFIRMED)) * scale
+    affirmed += model.word[terms] * (terms == trace.taken[row])
+    negated = model.negated[terms] * (cells & NEGATED > 0) * scale
+    only_negated = cells & (NEGATED | AFFIRMED) == NEGATED  # as published, these count too
+    found = [
+        Evidence(model.names[terms[at]], float(values[at]), values is negated or bool(only_negated[at]))
+        for values in (affirmed, negated)
+        for at in np.flatnonzero(values)
+    ]
+
+    near = slice(*trace.near_misses.indptr[row : row + 2])
+    if len(shares := trace.near_misses.data[near]):
+        gain = np.log(ranking.strength[row] / max(ranking.strength[row] - shares.sum(), 1e-6))
+        for anchor, share in zip(trace.near_misses.indices[near], shares / shares.sum(), strict=True):
+            found.append(Evidence(trace.anchors[anchor], float(gain * share), False))
+    return sorted(found, key=lambda evidence: -abs(evidence.contribution))

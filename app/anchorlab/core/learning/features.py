@@ -7,28 +7,74 @@ import scipy.sparse as sp
 
 from anchorlab.core.arrays import Floats, Ints
 from anchorlab.core.definition import Definition
+from anchorlab.core.facts import key_of
 from anchorlab.core.index import Index
 from anchorlab.core.learning.lexicon import Lexicon
-from anchorlab.core.learning.presence import AFFIRMED, FeatureScope, find_presence, record_lengths
-from anchorlab.core.learning.structured import structured_pattern
+from anchorlab.core.learning.presence import (
+    AFFIRMED,
+    NEGATED,
+    FeatureScope,
+    column_counts,
+    find_presence,
+    people_holding,
+    record_lengths,
+)
+from anchorlab.core.learning.structured import band_names, codes_named, structured_pattern
+from anchorlab.core.learning.wording import MIN_PATIENTS
+from anchorlab.core.patterns import Range, write_code, write_name
 
-__all__ = ["FeatureScope", "Features", "build_features", "feature_scope"]
+__all__ = ["FeatureScope", "Features", "build_features", "feature_scope", "term_name"]
 
 
 @dataclass(frozen=True, eq=False)
 class Features:
+    """The terms are the lexicon's, followed by the bands between the user's own cut points.
+
+    A term that is in too few patients within the scope, or a band that those replace, has an empty column.
+    """
+
     by_row: sp.csr_array  # [row, term] cells, as `presence` describes them
     by_term: sp.csc_array  # the same
-    patients: Ints  # [term] rows in which it counts
-    lengths: Floats  # [row]
+    affirmed: Ints  # [term] rows in which it counts
+    negated: Ints  # [term] rows in which it is negated
+    lengths: Floats  # [row] words, events and attribute values
+    bands: list[str]
+    codes: sp.csr_array  # [term after the written ones, code] the codes that it covers
 
 
 def feature_scope(definition: Definition) -> FeatureScope:
     return FeatureScope(definition.period, definition.window, definition.learn_from)
 
 
+def term_name(lexicon: Lexicon, features: Features, term: int) -> str:
+    return lexicon.names[term] if term < len(lexicon.names) else features.bands[term - len(lexicon.names)]
+
+
 def build_features(index: Index, lexicon: Lexicon, scope: FeatureScope) -> Features:
-    patterns = [structured_pattern(name) for name in lexicon.names[len(lexicon.wording) :]]
-    by_row = find_presence(index, lexicon.wording, patterns, scope)
-    patients = np.bincount(by_row.indices[by_row.data >= AFFIRMED], minlength=by_row.shape[1])
-    return Features(by_row, by_row.tocsc(), patients, record_lengths(index, scope))
+    bands = [band for name, cuts in scope.learn_from.cut_points for band in band_names(_measure(index, name), cuts)]
+    own = [structured_pattern(band) for band in bands]
+    usual = [structured_pattern(name) for name in lexicon.names[lexicon.written :]]
+    cells = find_presence(index, lexicon.wording, usual + own, scope)
+
+    kept = people_holding(index, cells) >= MIN_PATIENTS
+    recut = {(band.source, band.code) for band in own}
+    kept[lexicon.written : len(lexicon.names)] &= np.array(
+        [(term.source, term.code if isinstance(term, Range) else None) not in recut for term in usual], bool
+    )
+    cells.data *= kept[cells.indices]
+    cells.eliminate_zeros()
+    return Features(
+        by_row=cells,
+        by_term=cells.tocsc(),
+        affirmed=column_counts(cells.indices[cells.data >= AFFIRMED], len(kept)),
+        negated=column_counts(cells.indices[cells.data & NEGATED > 0], len(kept)),
+        lengths=record_lengths(index, scope),
+        bands=bands,
+        codes=codes_named(index.facts, usual + own),
+    )
+
+
+def _measure(index: Index, name: str) -> str:
+    """An attribute, or a source and code, as an anchor writes it."""
+    source, _, code = name.partition(":")
+    return write_code(source, code) if code and key_of(name) not in index.facts.attributes else write_name(name)

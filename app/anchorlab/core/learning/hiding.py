@@ -1,24 +1,69 @@
-"""The terms that restate an anchor, which the classifier must not see."""
+"""What restates an anchor, a veto or a hidden companion, and so must not be seen by the model."""
+
+from dataclasses import dataclass
 
 import numpy as np
 
-from anchorlab.core.arrays import Bools
+from anchorlab.core.arrays import Bools, Floats
+from anchorlab.core.codes import related_codes
 from anchorlab.core.definition import Definition
 from anchorlab.core.index import Index
+from anchorlab.core.learning.features import Features, feature_scope
 from anchorlab.core.learning.lexicon import Lexicon
-from anchorlab.core.learning.structured import structured_pattern
+from anchorlab.core.learning.mentions import PAD, holds_any
+from anchorlab.core.learning.presence import kept_facts
 from anchorlab.core.matching import token_ids
-from anchorlab.core.patterns import Words, parse
+from anchorlab.core.patterns import Code, Words, parse
+from anchorlab.core.scope import positions_in_scope
 
 
-def hidden_terms(index: Index, lexicon: Lexicon, definition: Definition) -> Bools:
-    tokens, sources = np.zeros(len(index.stream.vocabulary) + 1, bool), set()
+@dataclass(frozen=True, eq=False)
+class Hidden:
+    tokens: Bools  # [vocabulary]
+    alone: Bools  # [vocabulary] is a whole pattern, not just one word of a phrase
+    codes: Bools  # [code]
+
+
+def find_hidden(index: Index, definition: Definition) -> Hidden:
+    facts = index.facts
+    (tokens, alone), codes = np.zeros((2, len(index.stream.vocabulary)), bool), np.zeros(len(facts.keys), bool)
     for text in (*(anchor.text for anchor in definition.anchors), *definition.hidden):
         for pattern in parse(text):
             if isinstance(pattern, Words):
                 for token in pattern.tokens:
-                    tokens[token_ids(index, token)] = True
+                    ids = token_ids(index, token)
+                    tokens[ids.start : ids.stop] = True
+                    alone[ids.start : ids.stop] |= len(pattern.tokens) == 1
+            elif pattern.source in facts.attributes or pattern.code is None:  # sex:M gives sex:F away
+                codes[facts.codes_of(pattern.source)] = True
             else:
-                sources.add(pattern.source)
-    structured = [structured_pattern(name).source in sources for name in lexicon.names[len(lexicon.wording) :]]
-    return np.concatenate([tokens[lexicon.wording].any(axis=1), np.array(structured, bool)])
+                codes |= related_codes(facts, pattern if isinstance(pattern, Code) else pattern.code)
+    return Hidden(tokens & index.stream.is_word, alone, codes)
+
+
+def hidden_terms(lexicon: Lexicon, features: Features, hidden: Hidden) -> Bools:
+    """[term] has a hidden word or covers a hidden code. The "of" in an anchor hides no other phrase with "of"."""
+    written = holds_any(lexicon.wording, hidden.tokens & (hidden.alone | ~lexicon.stop_words))
+    written |= holds_any(lexicon.wording, hidden.tokens) & ((lexicon.wording[:, 1] == PAD) | ~lexicon.meaningful)
+    return np.concatenate([written, features.codes @ hidden.codes])
+
+
+def kin_terms(lexicon: Lexicon, hidden: Hidden) -> Bools:
+    """[written] phrases that share just one word with a longer anchor, as "joint aches" does with "joint pain"."""
+    wording, content = lexicon.wording, ~lexicon.stop_words
+    shared = np.append(hidden.tokens & content, False)[wording].sum(axis=1)
+    return np.asarray((shared == 1) & holds_any(wording, content & ~hidden.tokens) & ~holds_any(wording, hidden.alone))
+
+
+def hidden_lengths(index: Index, definition: Definition, hidden: Hidden) -> Floats:
+    """[row] how much of each record's length is hidden."""
+    start, scope = index.postings.start, definition.learn_from.scope
+    lengths = np.zeros(index.size)
+    for token in np.flatnonzero(hidden.tokens):
+        positions = index.postings.positions[start[token] : start[token + 1]]
+        positions = positions[positions_in_scope(index, positions, scope, definition.window)]
+        np.add.at(lengths, np.searchsorted(index.row_start, positions, side="right") - 1, 1.0)
+    if hidden.codes.any():
+        kept = hidden.codes[index.facts.code] & kept_facts(index, feature_scope(definition))
+        lengths += np.bincount(index.facts.row[kept], minlength=index.size)
+    return lengths

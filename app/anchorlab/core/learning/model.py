@@ -1,36 +1,84 @@
 """A fitted model: all that is needed to score a record, and nothing about any patient."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import scipy.sparse as sp
+from scipy.special import expit
 
 from anchorlab.core.anchoring import Anchoring
-from anchorlab.core.arrays import Floats
+from anchorlab.core.arrays import Bools, Floats, Ints
 from anchorlab.core.definition import Definition
 from anchorlab.core.index import Index
 from anchorlab.core.learning.features import feature_scope
+from anchorlab.core.learning.hiding import find_hidden, hidden_lengths
 from anchorlab.core.learning.mentions import LONGEST_PHRASE, PAD
-from anchorlab.core.learning.presence import AFFIRMED, find_presence, record_lengths
+from anchorlab.core.learning.presence import find_presence, held, record_lengths
 from anchorlab.core.learning.structured import structured_pattern
+from anchorlab.core.patterns import Code, Range
+
+_SHORTEST = 5  # added to every length
 
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    names: list[str]  # [term] words and phrases first
-    written: int  # how many are words and phrases
+    """The log-odds of an anchor are the intercept, plus the record view, plus the strongest term of the word view."""
+
+    names: list[str]  # [term] as an anchor
+    written: int  # the words and phrases, which come first
     record: Floats  # [term] weight in the record view
+    negated: Floats  # [term] that of its negated mentions
+    word: Floats  # [term] weight in the word view
+    plain: bool  # as published: any mention counts, and the length of a record does not
     intercept: float
-    c: float
+    c: float  # the mean prediction for anchored patients whom the fit did not see
 
     def weights(self) -> list[tuple[str, str, float]]:
         """The view, name and weight of each term, strongest first within a view."""
-        return [("record", self.names[term], float(self.record[term])) for term in np.argsort(-self.record)]
+        views = {"word": self.word, "record": self.record, "record, negated": self.negated}
+        return [
+            (view, self.names[term], float(weights[term]))
+            for view, weights in views.items()
+            for term in np.argsort(-weights, kind="stable")
+            if weights[term]
+        ]
 
-    def strength(self, cells: sp.csr_array | sp.csc_array, lengths: Floats) -> Floats:
-        """[row] the uncapped P/C."""
-        logit = (cells >= AFFIRMED) @ self.record / np.sqrt(lengths + 1) + self.intercept
-        return np.asarray(1 / (1 + np.exp(-logit)) / self.c)
+    @cached_property
+    def patterns(self) -> list[Code | Range]:
+        return [structured_pattern(name) for name in self.names[self.written :]]
+
+
+def length_scale(lengths: Floats) -> Floats:
+    """What the record view's weights are multiplied by, so that a long record does not win by its length."""
+    return np.asarray((lengths + _SHORTEST) ** -0.5)
+
+
+def strongest(holders: sp.csc_array, strengths: Floats) -> Ints:
+    """[row] the column of the strongest term that it holds, the first of equals; -1 if it holds none."""
+    order = np.argsort(-strengths, kind="stable")
+    best = np.full(holders.shape[0], len(order), np.int32)
+    np.minimum.at(best, holders.indices, np.repeat(np.argsort(order).astype(np.int32), np.diff(holders.indptr)))
+    return np.append(order, -1)[best]
+
+
+def apply_model(model: Model, cells: sp.csc_array, lengths: Floats, nearness: Floats) -> tuple[Floats, Ints]:
+    """[row] the uncapped P/C, and the term taken in the word view (or -1), from the cells of the model's terms.
+
+    The model cannot see a near miss, which gains the share of its threshold that it reached.
+    """
+    record, negated, word = map(np.flatnonzero, (model.record, model.negated, model.word))
+    if model.plain:
+        sums = cells.astype(bool) @ model.record
+    else:
+        sums = held(cells[:, record]) @ model.record[record] + held(cells[:, negated], True) @ model.negated[negated]
+        sums *= length_scale(lengths)
+    taken = np.append(word, -1)[strongest(held(cells[:, word]), model.word[word])]
+    return expit(model.intercept + sums + np.append(model.word, 0)[taken]) / model.c + nearness, taken
+
+
+def capped(strength: Floats, anchored: Bools) -> Floats:
+    return np.where(anchored, 1, np.minimum(strength, 1))
 
 
 def score_index(model: Model, index: Index, definition: Definition, anchoring: Anchoring) -> Floats:
@@ -40,5 +88,15 @@ def score_index(model: Model, index: Index, definition: Definition, anchoring: A
         if min(ids := [index.stream.id_of(token) for token in name.split(" ")]) >= 0:
             wording[term, : len(ids)] = ids
     scope = feature_scope(definition)
-    cells = find_presence(index, wording, list(map(structured_pattern, model.names[model.written :])), scope)
-    return np.where(anchoring.anchored, 1, np.minimum(model.strength(cells, record_lengths(index, scope)), 1))
+    cells = find_presence(index, wording, model.patterns, scope).tocsc()
+    lengths = record_lengths(index, scope) - hidden_lengths(index, definition, find_hidden(index, definition))
+    return capped(apply_model(model, cells, lengths, anchoring.nearness)[0], anchoring.anchored)
+
+
+@dataclass(frozen=True, eq=False)
+class Fitted:
+    """A model, and where its terms stand in the cohort that it was fitted to."""
+
+    model: Model
+    terms: Ints  # [model term] its column in the features, ascending
+    term_strengths: Floats  # [model term] in the word view, from 0 to 1

@@ -57,7 +57,7 @@ def structured_pattern(name: str) -> Code | Range:
 def find_structured(facts: Facts, patterns: Sequence[Code | Range], kept: Bools, height: int) -> sp.csc_array:
     """[row, pattern] how many of the kept facts match: `find_facts` for many patterns without wildcards."""
     by_code = _facts_by_code(facts)
-    named = _named_codes(facts, patterns)
+    named = codes_named(facts, patterns)
     columns = []
     for pattern, (start, end) in zip(patterns, pairwise(named.indptr.tolist()), strict=True):
         found = _facts_of(by_code, named.indices[start:end]) if end > start else named.indices[:0]
@@ -83,7 +83,7 @@ def _facts_of(by_code: sp.csc_array, codes: Ints) -> Ints:
     return by_code[:, codes].indices
 
 
-def _named_codes(facts: Facts, patterns: Sequence[Code | Range]) -> sp.csr_array:
+def codes_named(facts: Facts, patterns: Sequence[Code | Range]) -> sp.csr_array:
     """[pattern, code] as `codes.named_codes` gives it, by bisection."""
     keys = {source: facts.keys[(codes := facts.codes_of(source)).start : codes.stop] for source in facts.sources}
     undotted = {s: sorted((k.replace(".", ""), at) for at, k in enumerate(keys[s])) for s in filter(is_icd, keys)}

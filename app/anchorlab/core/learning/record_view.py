@@ -1,0 +1,110 @@
+"""The record view: predict the anchor from the rest of the record."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from anchorlab.core.arrays import Bools, Floats, Ints
+from anchorlab.core.learning.lesson import Lesson
+from anchorlab.core.learning.mentions import PAD
+from anchorlab.core.learning.model import length_scale
+from anchorlab.core.learning.picking import best_of, evidence_of
+from anchorlab.core.learning.presence import AFFIRMED, NEGATED, held
+from anchorlab.core.learning.solver import fit_nonnegative
+
+# Smaller samples, fewer terms and stronger penalties than usual all ranked the unanchored cases better: a close fit
+# learns the writers' habits around the anchor.
+_POSITIVES = 1_500
+_BACKGROUND = 6_000
+_MOST_TERMS = 200
+_FEWEST_TERMS = 10  # taken even on weak evidence, which is all that a small cohort has
+_EVIDENT = 3.0  # log-likelihood ratio of a term's count among the positives
+_L1 = 0.3
+_L2 = 5.0
+_LABEL_COUNT = 4  # a labelled patient counts as this many others
+
+
+@dataclass(frozen=True, eq=False)
+class RecordView:
+    """A row's value is the sum of its terms' weights, times its `length_scale`."""
+
+    terms: Ints
+    negated: Bools  # [one of the terms] its negated mentions carry the weight
+    weights: Floats
+
+
+def record_values(lesson: Lesson, view: RecordView) -> Floats:
+    """[row]"""
+    sums = held(lesson.features.by_term[:, view.terms], view.negated) @ view.weights
+    return np.asarray(sums * length_scale(lesson.lengths))
+
+
+class Trainer:
+    """A sample of rows, to which the record view can be fitted in whole or in part.
+
+    Each term's sign is settled before the fit, by its count among the positives, so that no weight merely offsets
+    another and every one reads as it should.
+    """
+
+    def __init__(self, lesson: Lesson, positive: Bools) -> None:
+        features, lexicon = lesson.features, lesson.lexicon
+        chosen = lesson.sample(positive, _POSITIVES), lesson.sample(lesson.background & ~positive, _BACKGROUND)
+        self.rows = np.concatenate(chosen)
+        self._y = positive[self.rows]
+        self.counts = np.where(lesson.labels[self.rows] == 0, 1.0, _LABEL_COUNT)
+        self._lesson = lesson
+        self._cells = features.by_row[self.rows].tocsc()
+        self._positives = features.by_row[chosen[0]]
+
+        usable = ~lesson.hidden
+        usable[: lexicon.written] &= lexicon.meaningful & (
+            lexicon.wording[:, 1] == PAD
+        )  # phrases only repeated their words
+        self._terms = np.flatnonzero(usable & (features.affirmed + features.negated > 0))
+        self._holders = np.stack([features.affirmed[self._terms], features.negated[self._terms]])
+        self._idf = np.log(lesson.index.size / np.maximum(self._holders, 1))
+        # Scaled like this, a typical row has unit length, yet no row's scale depends on the lexicon.
+        typical = np.sqrt(self._holders[0] @ self._idf[0] ** 2 / (length_scale(lesson.lengths) ** -2).sum())
+        self._idf /= typical or 1
+        self._scale = length_scale(lesson.lengths[self.rows])
+
+    def fit(self, counts: Floats) -> RecordView:
+        """`counts` says how much each sampled row counts."""
+        if not self._lesson.definition.resample_anchored:
+            return self._fit(counts)
+        views = [self._fit(counts * drawn) for drawn in self._lesson.resamples(self.rows)]
+        keys = np.concatenate([view.terms * 2 + view.negated for view in views])
+        keys, place = np.unique(keys, return_inverse=True)
+        weights = np.bincount(place, np.concatenate([view.weights for view in views]), len(keys)) / len(views)
+        return RecordView(keys // 2, keys % 2 == 1, weights)
+
+    def values(self, view: RecordView) -> Floats:
+        """[sampled row]"""
+        return np.asarray(held(self._cells[:, view.terms], view.negated) @ view.weights * self._scale)
+
+    def _fit(self, counts: Floats) -> RecordView:
+        if not (counts[self._y].any() and counts[~self._y].any()):
+            return RecordView(np.zeros(0, np.int64), np.zeros(0, bool), np.zeros(0))
+        negated, place, signs = self._select(counts)
+        terms, factors = self._terms[place], self._idf[negated, place] * signs
+        x = held(self._cells[:, terms], negated == 1).astype(float)
+        x.data *= self._scale[x.indices] * np.repeat(factors, np.diff(x.indptr))
+        weights = fit_nonnegative(x, self._y, counts, _L1, _L2)[0] * factors
+        used = weights != 0
+        return RecordView(terms[used], negated[used] == 1, weights[used])
+
+    def _select(self, counts: Floats) -> tuple[Ints, Ints, Floats]:
+        """The columns whose counts among the positives differ most clearly from chance, and in which direction."""
+        cells, counts = self._positives, counts[self._y]
+        per_cell = np.repeat(counts, np.diff(cells.indptr))
+        kinds = (cells.data >= AFFIRMED, cells.data & NEGATED > 0)
+        seen = np.stack([np.bincount(cells.indices, per_cell * kind, cells.shape[1])[self._terms] for kind in kinds])
+        expected = self._holders * counts.sum() / self._lesson.index.size
+        evidence = evidence_of(seen, expected)
+        # A code that is rare among the positives is often just the alternative to the anchor's, as F05.0 is to F05.1.
+        evidence[0] *= np.where(seen[0] < expected[0], self._terms < self._lesson.lexicon.written, seen[0] >= 2)
+        evidence[1] *= seen[1] < expected[1]  # a negated mention can only speak against
+        best = best_of(evidence.ravel(), _MOST_TERMS)
+        best = best[(evidence.ravel()[best] > _EVIDENT) | (np.arange(len(best)) < _FEWEST_TERMS)]
+        negated, place = np.divmod(best, max(len(self._terms), 1))
+        return negated, place, np.sign(seen - expected).ravel()[best]
