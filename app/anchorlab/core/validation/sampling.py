@@ -1,0 +1,83 @@
+"""Divide a ranked cohort into strata, and draw a sample from them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from anchorlab.core.arrays import Bools, Floats, Ints
+from anchorlab.core.errors import UserError
+
+# The share and the bands are those whose intervals held, and were narrowest, in simulation on two labelled cohorts.
+SELECTED_SHARE = 0.4
+BANDS = 4
+_LEAST_PER_STRATUM = 2
+
+STRATA = (
+    "Selected, anchored",
+    "Selected, not anchored",
+    "Not selected, anchored",
+    *(f"Not selected, band {band + 1}" for band in range(BANDS)),
+)
+SELECTED, ANCHORED, BAND = (np.isin(range(len(STRATA)), own) for own in ((0, 1), (0, 2), range(3, len(STRATA))))
+
+
+@dataclass(frozen=True, eq=False)
+class Answers:
+    """The sampled patients who were judged yes or no. A stratum is a place in `STRATA`, and can be empty."""
+
+    sizes: Ints  # [stratum] its patients, sampled or not
+    stratum: Ints  # [answer]
+    rank: Ints  # [answer] from 1
+    case: Bools  # [answer]
+
+    @property
+    def counts(self) -> Ints:
+        return count_strata(self.stratum)
+
+    @property
+    def weights(self) -> Floats:
+        """[answer] how many patients it stands for."""
+        return np.asarray(self.sizes[self.stratum] / self.counts[self.stratum])
+
+    @property
+    def cover_all(self) -> bool:
+        """Whether every stratum that holds a patient has an answer."""
+        return bool(self.counts[self.sizes > 0].all())
+
+    def among(self, kept: Bools, sizes: Ints) -> "Answers":
+        """Those of a part of the cohort, which has `sizes` patients in each stratum."""
+        return Answers(sizes, self.stratum[kept], self.rank[kept], self.case[kept])
+
+
+def count_strata(stratum: Ints) -> Ints:
+    return np.bincount(stratum, minlength=len(STRATA))
+
+
+def stratify(anchored: Bools, top: int) -> Ints:
+    """Each patient's stratum. Both arrays are in rank order. Each band is a fixed multiple as deep as the last."""
+    stratum = np.where(np.arange(len(anchored)) < top, np.where(anchored, 0, 1), 2)
+    rest = np.flatnonzero((stratum == 2) & ~anchored)
+    edges = np.geomspace(max(top, 1), max(top, 1) + len(rest), BANDS + 1)[1:-1].round() - max(top, 1)
+    stratum[rest] = np.argmax(BAND) + np.searchsorted(edges, np.arange(len(rest)), side="right")
+    return stratum
+
+
+def allocate(sizes: Ints, size: int) -> Ints:
+    """[stratum] how many to draw. What a small stratum cannot take goes to the others."""
+    if size < (least := np.count_nonzero(sizes)):
+        raise UserError(f"A sample of {size} cannot reach every part of the list. Draw at least {least}.")
+    share = np.sqrt(sizes)
+    for side, side_share in ((~BAND, SELECTED_SHARE), (BAND, 1 - SELECTED_SHARE)):
+        share[side] *= side_share / (share[side].sum() or 1)
+    # Sainte-Laguë apportionment: each stratum's next patient has a claim, and the strongest claims are met.
+    stratum = np.repeat(np.arange(len(sizes)), np.minimum(sizes, size))
+    taken = np.arange(len(stratum)) - np.searchsorted(stratum, stratum)
+    turn = np.lexsort((-share[stratum] / (taken + 0.5), np.minimum(taken, _LEAST_PER_STRATUM)))
+    return count_strata(stratum[turn[:size]])
+
+
+def draw(stratum: Ints, size: int, random: np.random.Generator) -> Ints:
+    """Places in `stratum`, shuffled, so that their order says nothing of it."""
+    wanted = allocate(count_strata(stratum), size)
+    drawn = [random.choice(np.flatnonzero(stratum == each), count, replace=False) for each, count in enumerate(wanted)]
+    return random.permutation(np.concatenate(drawn))

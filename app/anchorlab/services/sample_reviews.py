@@ -1,0 +1,146 @@
+"""A sample's verdicts: whose turn it is, what stands for each patient, and answers given in the blind queue."""
+
+import zlib
+from collections import Counter
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+import numpy as np
+from sqlalchemy import Connection
+
+from anchorlab.core.errors import NotFoundError, UserError
+from anchorlab.core.index import Index
+from anchorlab.core.validation.sampling import Answers
+from anchorlab.services.labels import MAX_COMMENT_LENGTH
+from anchorlab.services.samples import list_samples, locked_sample
+from anchorlab.services.workspace import Workspace
+from anchorlab.store import samples as store
+from anchorlab.store.labels import Ids, Verdict
+from anchorlab.store.samples import Answer, Round, Sample, Sampled
+
+Outcome: TypeAlias = Literal["yes", "no", "unsure", "disputed", "unanswered"]
+
+OUTCOMES: tuple[Outcome, ...] = ("yes", "no", "unsure", "disputed", "unanswered")
+_INDEPENDENT: tuple[Round, ...] = ("first", "second")
+
+
+@dataclass(frozen=True)
+class Review:
+    sample: Sample
+    patients: list[Sampled]
+    answers: dict[tuple[Ids, Round], Answer]
+
+    def independent(self, patient: Sampled) -> list[Answer]:
+        """The first reviewer's answer and the second's, as far as they are there."""
+        return [self.answers[key] for round_ in _INDEPENDENT if (key := (patient.ids, round_)) in self.answers]
+
+    def outcome(self, patient: Sampled) -> Outcome:
+        final = self.answers.get((patient.ids, "final"))
+        verdicts = {answer.verdict for answer in ([final] if final else self.independent(patient))}
+        return "disputed" if len(verdicts) > 1 else next(iter(verdicts), "") or "unanswered"
+
+    @property
+    def tally(self) -> dict[Outcome, int]:
+        counted = Counter(map(self.outcome, self.patients))
+        return {outcome: counted[outcome] for outcome in OUTCOMES}
+
+    @property
+    def pairs(self) -> list[tuple[str, str]]:
+        """Both verdicts of each patient who was read twice."""
+        return [(both[0].verdict, both[1].verdict) for both in map(self.independent, self.patients) if len(both) == 2]
+
+    def decided(self, doubt_as: bool | None = None) -> tuple[list[Sampled], Answers]:
+        """Those with a yes or a no. With `doubt_as`, the unsure and the disputed are taken for cases, or for none."""
+        is_case = {"yes": True, "no": False, "unsure": doubt_as, "disputed": doubt_as}
+        kept = [patient for patient in self.patients if is_case.get(self.outcome(patient)) is not None]
+        return kept, Answers(
+            np.array(self.sample.sizes),
+            np.array([patient.stratum for patient in kept], int),
+            np.array([patient.rank for patient in kept], int),
+            np.array([is_case[self.outcome(patient)] for patient in kept], bool),
+        )
+
+    def round_of(self, patient: Sampled, reviewer: str) -> Round | None:
+        """The independent round in which the reviewer has answered for this patient."""
+        given = ((round_, self.answers.get((patient.ids, round_))) for round_ in _INDEPENDENT)
+        return next((round_ for round_, answer in given if answer and answer.author == reviewer), None)
+
+    def waiting(self, round_: Round, reviewer: str) -> list[Sampled]:
+        """Each reviewer starts somewhere else in the shuffled order, so that several can share the work."""
+        start = zlib.crc32(reviewer.encode()) % max(len(self.patients), 1)
+        turn = self.patients[start:] + self.patients[:start]
+        if round_ == "final":
+            return [patient for patient in turn if self.outcome(patient) == "disputed"]
+        if round_ == "first":
+            return [patient for patient in turn if self.outcome(patient) == "unanswered"]
+        once = [patient for patient in turn if len(self.independent(patient)) == 1 and self.sample.second_review]
+        return [patient for patient in once if not self.round_of(patient, reviewer)]
+
+
+def open_review(workspace: Workspace, sample: Sample) -> Review:
+    with workspace.read() as db:
+        return read_review(db, sample)
+
+
+def read_review(db: Connection, sample: Sample) -> Review:
+    return Review(sample, store.sampled_in(db, sample), store.answers_in(db, sample))
+
+
+def blind_work(review: Review, index: Index, reviewer: str, adjudicating: bool = False) -> list[Sampled]:
+    """Unread patients come before second readings. One whose record has left the cohort cannot be read."""
+    rounds: tuple[Round, ...] = ("final",) if adjudicating else _INDEPENDENT
+    waiting = [patient for round_ in rounds for patient in review.waiting(round_, reviewer)]
+    return [patient for patient in waiting if index.row_of(*patient.ids) >= 0]
+
+
+def sample_with_work(workspace: Workspace, phenotype_id: int, index: Index, reviewer: str) -> Sample:
+    """The newest that still has a patient for this reviewer, or else just the newest."""
+    if not (samples := list_samples(workspace, phenotype_id)):
+        raise NotFoundError(
+            "No sample has been drawn for this phenotype yet. An editor draws one on its Validate page."
+        )
+    return next((each for each in samples if blind_work(open_review(workspace, each), index, reviewer)), samples[0])
+
+
+def next_patient(waiting: list[Sampled], held: Collection[int]) -> Sampled | None:
+    return next((patient for patient in waiting if patient.place not in held), None)
+
+
+def answer_blind(
+    workspace: Workspace,
+    sample: Sample,
+    place: int,
+    verdict: Verdict,
+    comment: str,
+    reviewer: str,
+    adjudicating: bool = False,
+) -> tuple[Review, Sampled]:
+    """An empty verdict takes the reviewer's own answer back. Nobody's answer replaces another's."""
+    if len(comment) > MAX_COMMENT_LENGTH or "\0" in comment:
+        raise UserError(f"A comment can hold at most {MAX_COMMENT_LENGTH:,} ordinary characters. Shorten it.")
+    with workspace.write() as db:
+        review = read_review(db, locked_sample(db, sample))
+        patient = next((each for each in review.patients if each.place == place), None)
+        if patient is None:
+            raise NotFoundError("This patient is no longer in the sample. Go on with the next.")
+        round_ = _final(review, patient, reviewer) if adjudicating else _own_round(review, patient, reviewer)
+        answer, before = Answer(verdict, comment, reviewer), review.answers.get((patient.ids, round_))
+        if answer != before and (verdict or before):
+            store.add_answers(db, sample, round_, [(patient.ids, answer)])
+        return read_review(db, review.sample), patient
+
+
+def _own_round(review: Review, patient: Sampled, reviewer: str) -> Round:
+    """Two who read the same patient at once have made a first and a second reading."""
+    free = (round_ for round_ in _INDEPENDENT if (patient.ids, round_) not in review.answers)
+    if round_ := review.round_of(patient, reviewer) or next(free, None):
+        return round_
+    raise NotFoundError("Two other reviewers have answered for this patient meanwhile. Go on with the next.")
+
+
+def _final(review: Review, patient: Sampled, reviewer: str) -> Round:
+    final = review.answers.get((patient.ids, "final"))
+    if final.author == reviewer if final else review.outcome(patient) == "disputed":
+        return "final"
+    raise NotFoundError("This disagreement has been settled meanwhile. Go on with the next.")

@@ -1,0 +1,174 @@
+"""What a sealed sample shows, and a cut-off set from a tuning sample."""
+
+from dataclasses import dataclass, replace
+from datetime import date
+
+import numpy as np
+
+from anchorlab.core.errors import UserError
+from anchorlab.core.validation.agreement import cohens_kappa
+from anchorlab.core.validation.curves import Aim, top_for
+from anchorlab.core.validation.estimates import estimate, estimate_anchors, estimate_proportions
+from anchorlab.core.validation.masking import mask, mask_parts
+from anchorlab.core.validation.measures import Figures
+from anchorlab.core.validation.sampling import ANCHORED, SELECTED, STRATA, Answers
+from anchorlab.core.validation.withholding import withhold
+from anchorlab.services.cohorts import get_cohort
+from anchorlab.services.cutoffs import set_cutoff
+from anchorlab.services.fitting import current_fit
+from anchorlab.services.indexes import open_index
+from anchorlab.services.labels import rows_of
+from anchorlab.services.sample_reviews import Review, open_review
+from anchorlab.services.samples import answered_samples, list_samples
+from anchorlab.services.workspace import Workspace
+from anchorlab.store.cohorts import Cohort
+from anchorlab.store.cutoffs import get_cutoff
+from anchorlab.store.phenotypes import Phenotype
+from anchorlab.store.samples import Sample, last_label
+
+VIEWS = {
+    "model": "Anchors and model",
+    "anchors_alone": "Anchors alone",
+    "unanchored": "Unanchored only",
+    "unlabelled": "Never labelled only",
+    "unsure_as_yes": "Unsure as yes",
+    "unsure_as_no": "Unsure as no",
+}
+
+
+@dataclass(frozen=True)
+class Validation:
+    review: Review
+    views: dict[str, Figures]  # by the keys of VIEWS; the last three only where they differ from the first
+    groups: dict[str, Figures]  # by sex and age band
+    kappa: float | None
+    warnings: list[str]  # what is unfinished or out of date; they hold no counts
+
+
+@dataclass(frozen=True)
+class ValidationSummary:
+    """Fit to leave the hospital: a count that is masked, or a figure that rests on too few patients, is None."""
+
+    revision: int
+    cohort_version: int
+    drawn_on: date
+    synthetic: bool
+    sample_size: int | None
+    answered: int | None
+    selected: int | None
+    figures: Figures
+    anchors_alone: Figures
+    warnings: list[str]
+
+
+def validate(workspace: Workspace, cohort: Cohort, phenotype: Phenotype, sample: Sample, masked: bool) -> Validation:
+    """`masked` leaves out each figure that rests on fewer than 11 patients."""
+    if sample.kind != "sealed":
+        raise UserError(f"Sample {sample.number} is for setting the cut-off, so it cannot test it. Draw a sealed one.")
+    review = open_review(workspace, sample)
+    (patients, answers), tally = review.decided(), review.tally
+
+    def part(kept: list[bool], sizes: list[int]) -> Answers:
+        return answers.among(np.array(kept, bool), np.array(sizes))
+
+    def shown(figures: Figures, basis: Answers) -> Figures:
+        return withhold(figures, basis, SELECTED) if masked else figures
+
+    parts = {"model": answers, "unanchored": part([not each.anchored for each in patients], answers.sizes * ~ANCHORED)}
+    if sample.unlabelled_sizes != sample.sizes:
+        parts["unlabelled"] = part([not each.labelled for each in patients], sample.unlabelled_sizes)
+    if tally["unsure"] or tally["disputed"]:
+        parts |= {"unsure_as_yes": review.decided(True)[1], "unsure_as_no": review.decided(False)[1]}
+    views = {name: shown(estimate(own), own) for name, own in parts.items()}
+    alone = estimate_anchors(answers)
+    views["anchors_alone"] = withhold(alone, answers, ANCHORED) if masked else alone
+    groups = {name: part([name in each.groups for each in patients], own) for name, own in sample.group_sizes.items()}
+    return Validation(
+        review,
+        {name: views[name] for name in VIEWS if name in views},
+        {name: shown(estimate_proportions(own), own) for name, own in groups.items()},
+        cohens_kappa(review.pairs),
+        [*_unfinished(review, answers), *out_of_date(workspace, cohort, phenotype, sample)],
+    )
+
+
+def reported_sample(workspace: Workspace, phenotype: Phenotype) -> Sample:
+    for sample in answered_samples(workspace, phenotype.id, "sealed"):
+        return sample
+    if any(sample.kind == "sealed" for sample in list_samples(workspace, phenotype.id)):
+        raise UserError("The sample has no verdict yet. Review it in the browser, or use `anchorlab validate record`.")
+    raise UserError(f"“{phenotype.name}” has no sealed sample yet. Draw one with `anchorlab validate draw`.")
+
+
+def latest_summary(workspace: Workspace, phenotype: Phenotype) -> ValidationSummary | None:
+    """That of the sealed sample which was finished last or, if none is finished, answered last."""
+    reviews = [open_review(workspace, sample) for sample in answered_samples(workspace, phenotype.id, "sealed")]
+    review = min(
+        (each for each in reviews if each.answers), key=lambda each: each.tally["unanswered"] > 0, default=None
+    )
+    if review is None:
+        return None
+    cohort, sample, left = get_cohort(workspace, phenotype.cohort_id), review.sample, review.tally["unanswered"]
+    found = validate(workspace, cohort, phenotype, sample, masked=True)
+    return ValidationSummary(
+        revision=sample.revision,
+        cohort_version=sample.version,
+        drawn_on=sample.created_at.date(),
+        synthetic=cohort.synthetic,
+        sample_size=mask(len(review.patients)),
+        answered=mask_parts([len(review.patients) - left, left])[0],
+        selected=mask_parts([sample.top, sum(sample.sizes) - sample.top])[0],
+        figures=found.views["model"],
+        anchors_alone=found.views["anchors_alone"],
+        warnings=found.warnings,
+    )
+
+
+def out_of_date(workspace: Workspace, cohort: Cohort, phenotype: Phenotype, sample: Sample) -> list[str]:
+    with workspace.read() as db:
+        cutoff, label = get_cutoff(db, phenotype.id), last_label(db, phenotype.id)
+    changes = {
+        f"the definition has changed (it is now revision {phenotype.revision})": phenotype.revision != sample.revision,
+        f"the records have changed (they are now version {cohort.version})": cohort.version != sample.version,
+        "the labels for training have changed": label != sample.last_label,
+        "the cut-off has moved": (cutoff.top if cutoff else None) not in (sample.chosen_top, sample.top),
+    }
+    if not (changed := [change for change, happened in changes.items() if happened]):
+        return []
+    return [
+        f"Out of date: since the draw, {' and '.join(changed)}. The figures describe the list as it was then. For a "
+        "list that was changed after the verdicts were seen they are optimistic; draw a new sample to test it."
+    ]
+
+
+def aim_cutoff(workspace: Workspace, cohort: Cohort, phenotype: Phenotype, aim: Aim, wanted: float) -> None:
+    """Set the cut-off from the tuning sample that was answered last, at its patients' ranks in today's list."""
+    if not 0 < wanted <= 1:
+        raise UserError(f"A {aim} of {wanted * 100:g}% is impossible. Give one above 0 and up to 1, which is 100%.")
+    tuning = [each for each in answered_samples(workspace, phenotype.id, "tuning") if each.version == cohort.version]
+    if not tuning:
+        raise UserError(
+            f"Only a tuning sample of the current records can set a cut-off for a {aim}. Draw one on the Validate "
+            "page or with `anchorlab validate draw --tuning`, and review it."
+        )
+    patients, answers = open_review(workspace, tuning[0]).decided()
+    rank = np.argsort(current_fit(workspace, cohort, phenotype.id)[1].ranking.order) + 1
+    rows = rows_of(open_index(workspace, cohort).index, (patient.ids for patient in patients))
+    top = top_for(replace(answers, rank=rank[rows]), aim, wanted)
+    set_cutoff(workspace, cohort, phenotype.id, top, f"a {aim} of {wanted * 100:g}%")
+
+
+def _unfinished(review: Review, answers: Answers) -> list[str]:
+    warnings, tally = [], review.tally
+    if tally["unanswered"]:
+        warnings.append(
+            "The review is not finished. The figures hold only if no patient was passed over for being hard to judge."
+        )
+    if tally["disputed"]:
+        warnings.append("The reviewers disagree on some patients, who count as unsure until that is settled.")
+    if not answers.cover_all:
+        bare = "; ".join(np.array(STRATA)[(answers.sizes > 0) & (answers.counts == 0)])
+        warnings.append(f"Some figures are missing, because these strata have no yes or no yet: {bare}.")
+    if len(answers.case) and not answers.case.any():
+        warnings.append("The sample holds no case, so sensitivity and AUC-PR cannot be estimated.")
+    return warnings
