@@ -77,7 +77,8 @@ def count_entries(db: Connection, search: Search) -> int:
 
 
 def _conditions(search: Search) -> list[ColumnElement[bool]]:
-    log, found = audit_log.c, []
+    log = audit_log.c
+    found: list[ColumnElement[bool]] = []
     if user := _storable(search.user.strip()):
         now_called_so = select(users.c.id).where(users.c.name_key.contains(name_key(user), autoescape=True))
         found.append(log.user_name.icontains(user, autoescape=True) | log.user_id.in_(now_called_so))

@@ -28,7 +28,7 @@ credentials = Table(
     sqlite_autoincrement=True,
 )
 _OWN_COLUMNS = credentials.c["id", "kind", "purpose", "created_at", "used_at", "expires_at"]
-_CREDENTIALS = select(_OWN_COLUMNS, USER_COLUMNS).join(users).where(~users.c.disabled).order_by(credentials.c.id)
+_CREDENTIALS = select(*_OWN_COLUMNS, *USER_COLUMNS).join(users).where(~users.c.disabled).order_by(credentials.c.id)
 
 
 @dataclass(frozen=True)

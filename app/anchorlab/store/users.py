@@ -58,7 +58,7 @@ def lock_accounts(db: Connection) -> None:
 
 
 def list_users(db: Connection, **equal: Any) -> list[User]:
-    return [User(*row) for row in db.execute(select(USER_COLUMNS).filter_by(**equal).order_by(users.c.name_key))]
+    return [User(*row) for row in db.execute(select(*USER_COLUMNS).filter_by(**equal).order_by(users.c.name_key))]
 
 
 def find_user(db: Connection, **equal: Any) -> User | None:

@@ -22,7 +22,8 @@ class Gate:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
-            return await self.app(scope, receive, send)
+            await self.app(scope, receive, send)
+            return
         request, recorded, started = Request(scope), False, False
 
         async def record_once(status: int) -> None:
@@ -44,7 +45,7 @@ class Gate:
         except Exception as error:
             problem = explain(request, error)
             if started:
-                return None
+                return
             try:
                 await record_once(problem.status_code)
             except Exception as second:
@@ -59,7 +60,7 @@ def _guarded(request: Request, receive: Receive) -> Receive:
 
     async def guarded_receive() -> Message:
         nonlocal limit, size
-        if not visit.admitted and isinstance(request.scope.get("route"), APIRoute) and not visit.rule:
+        if not visit.rule and isinstance(request.scope.get("route"), APIRoute):
             try:
                 await run_in_threadpool(enforce, request)
             except Exception as error:  # FastAPI would take anything but an HTTPException for a malformed body

@@ -1,5 +1,6 @@
 """Refuse requests that another site may have caused, tell the browser what a page may do, and mind the sub-path."""
 
+import re
 from collections.abc import Collection
 from urllib.parse import urlsplit
 
@@ -19,6 +20,7 @@ _HEADERS = {
     "X-Content-Type-Options": "nosniff",
 }
 _OVER_TLS = {"Strict-Transport-Security": "max-age=31536000"}
+_HOST = re.compile(r"(?:(?P<name>[\w.-]+)|\[(?P<ipv6>[0-9a-f]*:[0-9a-f:]+)\])(?::(?P<port>[0-9]{1,5}))?")
 _WRONG_HOST = (
     "Anchorlab does not answer to this host name. Use the address that it printed, "
     "or set ANCHORLAB_PUBLIC_URL to this one and start it again."
@@ -42,7 +44,8 @@ class Guard:
             await send(message)
 
         if scope["type"] != "http":
-            return await self.app(scope, receive, send)
+            await self.app(scope, receive, send)
+            return
         if root := self.public.path:  # a proxy may pass it on or take it off, and a health check never has it
             path = scope["path"].removeprefix(root) if f"{scope['path']}/".startswith(f"{root}/") else scope["path"]
             scope.update(root_path=root, path=root + (path or "/"))
@@ -51,10 +54,10 @@ class Guard:
     def _refusal(self, scope: Scope) -> PlainTextResponse | None:
         headers = Headers(scope=scope)
         host = headers.get("host", "").lower()
-        name, _, port = (host, "", "") if host.endswith("]") or ":" not in host else host.rpartition(":")
+        parts = _HOST.fullmatch(host)
         # Any other name may be a stranger's, pointed at this machine so that their page can read ours.
-        known = name.strip("[]") in {*self.hosts, (scope.get("server") or [None])[0]}
-        if not known or (port and not (port.isdecimal() and len(port) <= 5 and int(port) < 2**16)):
+        ours = {*self.hosts, (scope.get("server") or [None])[0]}
+        if not parts or (parts["name"] or parts["ipv6"]) not in ours or int(parts["port"] or 0) >= 2**16:
             return PlainTextResponse(_WRONG_HOST, 400)
         if scope["method"] not in ("GET", "HEAD") and self._is_cross_site(headers, host):
             return PlainTextResponse("Refused, because another site sent this request.", 403)

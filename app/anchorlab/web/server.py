@@ -13,7 +13,7 @@ import uvicorn
 from anchorlab.core.errors import UserError
 from anchorlab.jobs.queues import Queues
 from anchorlab.jobs.supervisor import supervising
-from anchorlab.services.settings import LOOPBACK_NAMES
+from anchorlab.services.settings import LOOPBACK_NAMES, Settings
 from anchorlab.services.signing_in import new_start_link
 from anchorlab.services.workspace import Workspace
 from anchorlab.web.app import create_app
@@ -39,12 +39,17 @@ def listen(host: str, port: int) -> socket.socket:
         raise UserError(f"Cannot listen on {host}, port {port}: {error.strerror}. Check --host and --port.") from error
 
 
+def warning_for(address: str, settings: Settings) -> str:
+    """What to tell someone who listens on this IP address, if anything."""
+    return "" if ip_address(address).is_loopback or settings.public_url.startswith("https:") else _UNENCRYPTED
+
+
 def serve(workspace: Workspace, listener: socket.socket, host: str, announce: Callable[[str], None]) -> None:
     """Run until interrupted. `announce` is given the address to sign in at, with a secret if nothing else would do."""
     settings, (address, port, *_) = workspace.settings, listener.getsockname()
     name = socket.gethostname().lower() if host in _EVERY_ADDRESS else host.lower()
-    if not ip_address(address).is_loopback and not settings.public_url.startswith("https:"):
-        log.warning(_UNENCRYPTED)
+    if warning := warning_for(address, settings):
+        log.warning(warning)
     queues = Queues(workspace)
     # asyncio turns off Nagle's algorithm only on sockets that it made itself; with it on, each reply waits 40 ms.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)

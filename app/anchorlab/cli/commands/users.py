@@ -155,7 +155,5 @@ def _read_password() -> str:
 
 def _print_link(workspace: Workspace, user: User, port: int) -> None:
     path = new_password_link(workspace, Actor(author()), user)
-    tell(
-        f"With this link {user.name} chooses a password and signs in. It works once, for {PASSWORD_LINK_LIFE.days} days."
-    )
+    tell(f"{user.name} chooses a password with this link. It works once, for {PASSWORD_LINK_LIFE.days} days.")
     print((workspace.settings.public_url or f"http://127.0.0.1:{port}") + path)

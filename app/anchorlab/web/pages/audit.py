@@ -25,8 +25,10 @@ async def _search(
     first_day: Day = None,
     last_day: Day = None,
 ) -> Search:
-    terms = (user, words, outcome, first_day and f"from {first_day}", last_day and f"to {last_day}")
-    audit_detail(request, ", ".join(filter(None, terms)), patient_id.strip())
+    # The entry belongs to no cohort, so erasing a patient would not find their id in it.
+    terms = {"user": user, "from": first_day, "to": last_day, "outcome": outcome}
+    terms |= {"by": " and ".join(name for name, typed in (("words", words), ("patient", patient_id)) if typed)}
+    audit_detail(request, ", ".join(f"{name} {value}" for name, value in terms.items() if value))
     return Search(user, words, patient_id, outcome, first_day, last_day)
 
 

@@ -53,7 +53,8 @@ async def finish(request: Request, workspace: TheWorkspace, code: str = "", stat
                 _return_url(request), code=code, code_verifier=flow["code_verifier"]
             )
             claims = await provider.parse_id_token(token, nonce=flow["nonce"])
-            subject = str(claims["sub"])
+            if not (subject := str(claims["sub"] or "")):  # Authlib lets an empty one through
+                raise ValueError
     except SignInError:
         await run_in_threadpool(note_failure, workspace, address, "by single sign-on")
         raise
