@@ -25,6 +25,7 @@ from anchorlab.store.cutoffs import get_cutoff
 from anchorlab.store.gold import gold_labels
 from anchorlab.store.jobs import owe
 from anchorlab.store.labels import Ids, current_labels
+from anchorlab.store.phenotypes import Revision, list_revisions
 from anchorlab.store.samples import last_label
 
 COMPARISON = "comparison"  # the kind of job; its subject is the phenotype
@@ -53,6 +54,12 @@ class Comparison:
 
 
 _MEASURED = TypeAdapter(Measured)
+
+
+def list_comparable(workspace: Workspace, phenotype_id: int) -> list[Revision]:
+    """The revisions that have an anchor, newest first."""
+    with workspace.read() as db:
+        return [revision for revision in list_revisions(db, phenotype_id) if revision.definition.anchors]
 
 
 def request_comparison(workspace: Workspace, cohort: Cohort, phenotype_id: int, revisions: Collection[int]) -> None:
@@ -122,8 +129,8 @@ def measure(workspace: Workspace, cohort: Cohort, phenotype_id: int, revision: i
 def _check(db: Connection, phenotype_id: int, revisions: Collection[int]) -> None:
     if not 1 <= len(set(revisions)) <= MAX_COMPARED:
         raise UserError(f"Choose from 1 to {MAX_COMPARED} revisions to compare.")
-    for revision in revisions:
-        existing_revision(db, phenotype_id, revision)
+    if unknown := set(revisions) - {revision.number for revision in list_revisions(db, phenotype_id)}:
+        raise UserError(f"This phenotype has no revision {min(unknown)}. Choose one from its history.")
 
 
 def _basis(db: Connection, cohort: Cohort, phenotype_id: int, gold: Mapping[Ids, bool]) -> str:

@@ -2,7 +2,6 @@
 
 import zlib
 from collections import Counter
-from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
@@ -101,10 +100,6 @@ def sample_with_work(workspace: Workspace, phenotype_id: int, index: Index, revi
             "No sample has been drawn for this phenotype yet. An editor draws one on its Validate page."
         )
     return next((each for each in samples if blind_work(open_review(workspace, each), index, reviewer)), samples[0])
-
-
-def next_patient(waiting: list[Sampled], held: Collection[int]) -> Sampled | None:
-    return next((patient for patient in waiting if patient.place not in held), None)
 
 
 def answer_blind(

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from io import BytesIO
+from itertools import count
 from pathlib import Path
 
 import pandas as pd
@@ -35,6 +36,18 @@ def blank_sheet(review: Review, cohort: Cohort) -> pd.DataFrame:
     """In the shuffled order, and never with an earlier verdict, so it also serves a second reviewer."""
     table = pd.DataFrame([patient.ids for patient in review.patients], columns=["patient_id", "visit_id"], dtype="str")
     return table[_id_columns(cohort)].assign(verdict="")
+
+
+def set_aside(path: Path) -> Path | None:
+    """Rename a sheet that someone has written verdicts in, so that a new one can take its name."""
+    try:
+        table = read_table(path) if path.is_file() else pd.DataFrame()
+    except UserError:
+        return None
+    if "verdict" not in table or (table["verdict"] == "").all():
+        return None
+    spare_names = (path.with_stem(f"{path.stem}-earlier-{number}") for number in count(1))
+    return path.rename(next(spare for spare in spare_names if not spare.exists()))
 
 
 def record_sheet(
@@ -72,7 +85,8 @@ def record_sheet(
         )
         left = read_review(db, review.sample).tally["unanswered"]
     done = f"Recorded {counted(len(given), 'verdict')} for {review.sample.kind} sample {review.sample.number}"
-    return f"{done}{f', {len(changed):,} of them changed' * bool(changed)}. {left:,} of {len(review.patients):,} still to review."
+    done += f", {len(changed):,} of them changed" * bool(changed)
+    return f"{done}. {left:,} of {len(review.patients):,} still to review."
 
 
 def _id_columns(cohort: Cohort) -> list[str]:
@@ -135,7 +149,7 @@ def _meant(reviews: list[Review], written: list[Ids]) -> Review:
     if padded := _unpadded(known[nearest]).get(stranger):
         raise UserError(
             f"The sheet has the id “{_shown(stranger)}” where the sample has “{_shown(padded)}”: a spreadsheet has "
-            "dropped the leading zeros, so nothing was recorded. Open the sheet with its ids as text, and save it again."
+            "dropped the leading zeros, so nothing was recorded. Open the sheet with its ids as text, and save that."
         )
     raise UserError(
         f"“{_shown(stranger)}” is not in sample {reviews[nearest].sample.number}, so nothing was recorded. "

@@ -36,7 +36,7 @@ def draw_sample(
     top: int | None = None,
     kind: Kind = "sealed",
 ) -> Sample:
-    """A size beyond the cohort's takes everyone. The same draw again gives the sample that is there, verdicts and all."""
+    """A size beyond the cohort's takes everyone. The same draw again gives the same sample, with its verdicts."""
     size, seed = _checked_size(cohort, size), secrets.randbelow(10**6) if seed is None else seed
     if not 0 <= seed <= MAX_SEED:
         raise UserError(f"The seed must be a whole number from 0 to {MAX_SEED}.")

@@ -115,8 +115,8 @@ def _check_omop_ids(ids: "pd.Series[str]") -> None:
     wrong = [*ids[~ids.str.fullmatch(_OMOP_ID)]] or [each for each in ids if abs(int(each)) >= 2**63]
     if wrong:
         raise UserError(
-            f"An OMOP COHORT table needs ids that are whole numbers without leading zeros, and this cohort has ids such "
-            f"as “{wrong[0]}”. Export CSV or Excel instead, and map the ids to person_id yourself."
+            f"An OMOP COHORT table needs ids that are whole numbers without leading zeros, and this cohort has ids "
+            f"such as “{wrong[0]}”. Export CSV or Excel instead, and map the ids to person_id yourself."
         )
 
 

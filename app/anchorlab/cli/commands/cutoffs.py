@@ -1,0 +1,67 @@
+"""`cutoff show`, `set` and `export`."""
+
+from typing import Annotated
+
+import typer
+
+from anchorlab.cli.console import AsJson, CohortName, Out, PhenotypeName, print_json, tell
+from anchorlab.cli.subjects import open_phenotype
+from anchorlab.core.errors import UserError
+from anchorlab.services.cutoffs import chosen_cutoff, selected_by, set_cutoff
+from anchorlab.services.fitting import current_fit
+from anchorlab.services.selected_patients import Format, export_selected
+from anchorlab.services.validation import aim_cutoff
+
+app = typer.Typer(name="cutoff", help="Choose and export the patients that a phenotype selects.", no_args_is_help=True)
+
+Wanted = Annotated[float | None, typer.Option(help="The wanted value, such as 0.9. Needs a reviewed tuning sample.")]
+
+
+@app.command()
+def show(cohort: CohortName, phenotype: PhenotypeName, as_json: AsJson = False) -> None:
+    """Say how many patients the cut-off selects."""
+    workspace, own, found = open_phenotype(cohort, phenotype)
+    row, fit = current_fit(workspace, own, found.id)
+    selected = selected_by(fit, chosen_cutoff(workspace, found.id))
+    if as_json:
+        about = {"lowest_score": selected.lowest_score, "basis": selected.basis, "revision": row.revision}
+        print_json({"selected": selected.top, "anchored": selected.anchored, **about})
+    else:
+        print(f"Revision {row.revision} selects the top {selected.top:,}, of whom {selected.anchored:,} are anchored.")
+        print(f"The cut-off was {selected.basis}.")
+
+
+@app.command("set")
+def set_(
+    cohort: CohortName,
+    phenotype: PhenotypeName,
+    top: Annotated[int | None, typer.Option(help="Select the top N.")] = None,
+    sensitivity: Wanted = None,
+    precision: Wanted = None,
+    suggested: Annotated[bool, typer.Option("--suggested", help="Go back to the suggested cut-off.")] = False,
+) -> None:
+    """Move the cut-off. The ranking stays as it is."""
+    if sum(given is not None for given in (top, sensitivity, precision)) + suggested != 1:
+        raise UserError("Give one of --top, --sensitivity, --precision and --suggested.")
+    workspace, own, found = open_phenotype(cohort, phenotype)
+    if sensitivity is not None:
+        aim_cutoff(workspace, own, found, "sensitivity", sensitivity)
+    elif precision is not None:
+        aim_cutoff(workspace, own, found, "precision", precision)
+    else:
+        set_cutoff(workspace, own, found.id, top)
+    show(cohort, phenotype)
+
+
+@app.command()
+def export(
+    cohort: CohortName,
+    phenotype: PhenotypeName,
+    out: Out,
+    format_: Annotated[Format | None, typer.Option("--format", help="By default, as the file's name says.")] = None,
+) -> None:
+    """Write the selected patients as CSV, Excel or an OMOP COHORT table."""
+    workspace, own, found = open_phenotype(cohort, phenotype)
+    exported = export_selected(workspace, own, found, format_ or ("xlsx" if out.suffix.lower() == ".xlsx" else "csv"))
+    out.write_bytes(exported.content)
+    tell(f"Wrote the top {exported.patients:,} {'synthetic ' * own.synthetic}{own.unit}s to {out}.")

@@ -1,0 +1,152 @@
+"""`validate draw`, `record`, `report` and `compare`."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from anchorlab.cli.console import AsJson, CohortName, Out, PhenotypeName, author, print_json, tell
+from anchorlab.cli.subjects import open_phenotype
+from anchorlab.core.validation.measures import MEASURES, Figure, Figures
+from anchorlab.services import samples
+from anchorlab.services.comparisons import measure
+from anchorlab.services.fitting import current_fit
+from anchorlab.services.sample_reviews import open_review
+from anchorlab.services.sample_sheets import blank_sheet, record_sheet, set_aside
+from anchorlab.services.spreadsheets import to_csv
+from anchorlab.services.validation import VIEWS, Validation, reported_sample, validate
+from anchorlab.store.samples import Round
+
+app = typer.Typer(name="validate", help="Test a phenotype on a sealed random sample.", no_args_is_help=True)
+
+Number = Annotated[int | None, typer.Option("--sample", help="The sample's number, where it is not plain.")]
+
+
+@app.command()
+def draw(
+    cohort: CohortName,
+    phenotype: PhenotypeName,
+    out: Out,
+    size: Annotated[int, typer.Option(help="How many patients to review.")] = samples.DEFAULT_SIZE,
+    seed: Annotated[int | None, typer.Option(help="The same seed draws the same sample.")] = None,
+    top: Annotated[int | None, typer.Option(help="Select the top N, not the phenotype's cut-off.")] = None,
+    tuning: Annotated[bool, typer.Option("--tuning", help="Draw a sample for setting the cut-off.")] = False,
+) -> None:
+    """Freeze the ranking and the cut-off, and write a sheet of patients to review."""
+    workspace, own, found = open_phenotype(cohort, phenotype)
+    sample = samples.draw_sample(workspace, own, found.id, size, seed, top, "tuning" if tuning else "sealed")
+    sheet = blank_sheet(open_review(workspace, sample), own)
+    if kept := set_aside(out):
+        tell(f"{out} held verdicts, so it has been kept as {kept}.")
+    out.write_bytes(to_csv(sheet))
+    everyone = ", which is all of them" * (len(sheet) == sum(sample.sizes))
+    tell(f"Wrote {sample.kind} sample {sample.number} to {out}: {len(sheet):,} {own.unit}s{everyone}.")
+    tell(f"It is from revision {sample.revision} with the top {sample.top:,} selected, and seed {sample.seed}.")
+    if not tuning and not everyone:
+        widths = samples.plan_sample(own, current_fit(workspace, own, found.id)[1], sample.top, size)
+        spans = "; ".join(f"{MEASURES[name]} {width:.2g}" for name, width in widths.items())
+        tell(f"Expect intervals about this wide: {spans}.")
+
+
+@app.command()
+def record(
+    file: Annotated[Path, typer.Argument(help="The sheet, with yes, no or unsure as each verdict.")],
+    cohort: CohortName,
+    phenotype: PhenotypeName,
+    number: Number = None,
+    round_: Annotated[Round, typer.Option("--round", help="Whose verdicts these are.")] = "first",
+) -> None:
+    """Read the verdicts from a sheet. A blank is not yet reviewed."""
+    workspace, own, found = open_phenotype(cohort, phenotype)
+    sample = None if number is None else samples.sample_numbered(workspace, found.id, number)
+    tell(record_sheet(workspace, own, found.id, file, author(), round_, sample))
+
+
+@app.command()
+def report(
+    cohort: CohortName,
+    phenotype: PhenotypeName,
+    number: Number = None,
+    as_json: AsJson = False,
+    out: Annotated[Path | None, typer.Option(help="Also write the report, as HTML.", dir_okay=False)] = None,
+) -> None:
+    """Give the figures of the sealed sample that last got a verdict."""
+    workspace, own, found = open_phenotype(cohort, phenotype)
+    sample = (
+        reported_sample(workspace, found) if number is None else samples.sample_numbered(workspace, found.id, number)
+    )
+    result = validate(workspace, own, found, sample, masked=False)
+    for newer in samples.list_samples(workspace, found.id):
+        if newer.kind == "sealed" and newer.number > sample.number:
+            tell(f"This is sample {sample.number}. For the newer sample {newer.number}, add --sample {newer.number}.")
+    for warning in result.warnings:
+        tell(warning)
+    if out:
+        from anchorlab.web.validation_reports import report_html  # the web layer is slow to import
+
+        out.write_bytes(report_html(workspace, own, found, sample))
+    if as_json:
+        print_json({"synthetic": own.synthetic, **_as_json(result)})
+        return
+    synthetic = " (synthetic)" * own.synthetic
+    print(f"Sample {sample.number}: revision {sample.revision}, {own.name} version {sample.version}{synthetic}")
+    print(f"Selected: {sample.top:,} of {sum(sample.sizes):,}")
+    print("Verdicts:", ", ".join(f"{count:,} {outcome}" for outcome, count in result.review.tally.items()))
+    if result.kappa is not None:
+        print(f"Cohen's kappa: {result.kappa:.2f}, on {len(result.review.pairs):,} read twice")
+    _print_table({VIEWS[name]: figures for name, figures in result.views.items()})
+
+
+@app.command()
+def compare(
+    cohort: CohortName,
+    phenotype: PhenotypeName,
+    revisions: Annotated[list[int] | None, typer.Option("--revision", help="Repeat it for more.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Measure revisions, by default the latest, against the imported gold labels."""
+    workspace, own, found = open_phenotype(cohort, phenotype)
+    measured = [measure(workspace, own, found.id, number) for number in dict.fromkeys(revisions or [found.revision])]
+    if as_json:
+        print_json([{name: value for name, value in asdict(each).items() if name != "basis"} for each in measured])
+        return
+    first = measured[0]
+    print(f"{own.name} version {own.version}: {first.cases:,} cases in {first.patients:,} with a gold label")
+    print(f"Left out because they are labelled for training: {first.left_out:,}")
+    table = {}
+    for each in measured:
+        table[f"Revision {each.revision}, top {each.selected:,}"] = each.model
+        table[f"Revision {each.revision}, anchors alone"] = each.anchors_alone
+    _print_table(table)
+
+
+def _as_json(result: Validation) -> dict[str, Any]:
+    sample = result.review.sample
+    views = {view: {name: asdict(each) for name, each in own.items()} for view, own in result.views.items()}
+    return {
+        "sample": sample.number,
+        "revision": sample.revision,
+        "cohort_version": sample.version,
+        "patients": sum(sample.sizes),
+        "selected": sample.top,
+        "sample_size": len(result.review.patients),
+        "verdicts": result.review.tally,
+        **views.pop("model"),
+        **views,
+        "groups": {group: {name: asdict(each) for name, each in own.items()} for group, own in result.groups.items()},
+        "read_twice": len(result.review.pairs),
+        "kappa": result.kappa,
+        "warnings": result.warnings,
+    }
+
+
+def _print_table(parts: dict[str, Figures]) -> None:
+    for title, figures in parts.items():
+        print(f"\n{title}")
+        for name, label in MEASURES.items():
+            print(f"  {label:<16} {_written(figures[name])}")
+
+
+def _written(figure: Figure) -> str:
+    return "-" if figure.estimate is None else f"{figure.estimate:.4f} ({figure.low:.4f} to {figure.high:.4f})"

@@ -1,0 +1,13 @@
+"""What a command is about, taken from the names that it was given."""
+
+from anchorlab.services.cohorts import cohort_named
+from anchorlab.services.phenotypes import phenotype_named
+from anchorlab.services.workspace import Workspace, open_workspace
+from anchorlab.store.cohorts import Cohort
+from anchorlab.store.phenotypes import Phenotype
+
+
+def open_phenotype(cohort: str, phenotype: str) -> tuple[Workspace, Cohort, Phenotype]:
+    workspace = open_workspace()
+    found = cohort_named(workspace, cohort)
+    return workspace, found, phenotype_named(workspace, found, phenotype)

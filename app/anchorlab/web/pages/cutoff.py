@@ -1,0 +1,61 @@
+"""The cut-off above the workbench's list, and the export of those whom it selects."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Form, Request, Response
+
+from anchorlab.core.validation.curves import Aim
+from anchorlab.core.validation.cutoff import histogram
+from anchorlab.services.cutoffs import chosen_cutoff, selected_by, set_cutoff
+from anchorlab.services.selected_patients import Format, export_selected
+from anchorlab.services.validation import aim_cutoff
+from anchorlab.web.access import Who, allow, audit_detail
+from anchorlab.web.responses import download, go_to, render
+from anchorlab.web.subjects import ItsCohort, TheBench, ThePhenotype, TheWorkspace
+
+router = APIRouter(prefix="/phenotypes/{phenotype_id}", include_in_schema=False)
+
+
+@router.get("/cutoff")
+@allow(Who.EDITOR, polling=True)
+def strip(request: Request, bench: TheBench) -> Response:
+    if (fit := bench.fit) is None:
+        return Response()
+    selected = selected_by(fit, chosen_cutoff(bench.workspace, bench.phenotype.id))
+    bars = histogram(fit.ranking, fit.anchoring.anchored, fit.labels)
+    return render(request, "cutoff/histogram.html", selected=selected, histogram=bars)
+
+
+@router.post("/cutoff")
+@allow(Who.EDITOR, "moved the cut-off")
+def move(request: Request, bench: TheBench, top: Annotated[int | None, Form()] = None) -> dict[str, str]:
+    """Without `top`, it goes back to the suggested place."""
+    set_cutoff(bench.workspace, bench.cohort, bench.phenotype.id, top)
+    audit_detail(request, f"top {top}" if top else "as suggested")
+    selected = bench.fit and selected_by(bench.fit, chosen_cutoff(bench.workspace, bench.phenotype.id))
+    return {"summary": bytes(render(request, "cutoff/summary.html", selected=selected).body).decode()}
+
+
+@router.post("/cutoff/aim")
+@allow(Who.EDITOR, "set the cut-off from a tuning sample")
+def aim(
+    request: Request,
+    workspace: TheWorkspace,
+    cohort: ItsCohort,
+    phenotype: ThePhenotype,
+    aim: Annotated[Aim, Form()],
+    percent: Annotated[float, Form(gt=0, le=100)],
+) -> Response:
+    aim_cutoff(workspace, cohort, phenotype, aim, percent / 100)
+    audit_detail(request, f"{aim} {percent:g}%")
+    return go_to(request, f"/phenotypes/{phenotype.id}/validate")
+
+
+@router.get("/selected/{format_}")
+@allow(Who.EDITOR, "exported the selected patients")
+def export(
+    request: Request, workspace: TheWorkspace, cohort: ItsCohort, phenotype: ThePhenotype, format_: Format
+) -> Response:
+    found = export_selected(workspace, cohort, phenotype, format_)
+    audit_detail(request, f"top {found.patients}, as {format_}")
+    return download(found.content, found.name, found.media_type)
