@@ -19,7 +19,6 @@ from anchorlab.services.uploads import check_editable, draft_folder, gone, list_
 from anchorlab.services.workspace import Workspace
 from anchorlab.store.imports import Import, touch_import
 
-_ROWS_SHOWN = 4
 _ORDERS = {"day": True, "month": False}
 
 
@@ -140,7 +139,7 @@ def _sheets(previews: list[TablePreview], saved: ImportMapping, earlier: list[Sh
             # The order of day and month is left out: it is never taken over from other files unasked.
             mapping = TableMapping(roles=table.mapping.roles, sources=table.mapping.sources | _renamed(table, entry))
         kind = mapping.kind if mapping else table.kind
-        sheet = Sheet(names=[], kind=kind, rows=table.rows[:_ROWS_SHOWN], mapping=mapping, remembered=bool(entry))
+        sheet = Sheet(names=[], kind=kind, rows=table.rows, mapping=mapping, remembered=bool(entry))
         sheets.setdefault(repr((kind, mapping)), sheet).names.append(table.name)
     return list(sheets.values())
 

@@ -1,0 +1,115 @@
+import json
+import sqlite3
+from contextlib import closing
+
+import pandas as pd
+import pytest
+
+from anchorlab.services.cohorts import cohort_named
+from anchorlab.services.versions import stored_records
+
+one_database = pytest.mark.parametrize("database_url", [None], ids=["sqlite"])
+
+
+@pytest.fixture
+def write(tmp_path):
+    def write(name, text):
+        (tmp_path / name).write_text(text, "utf-8")
+        return tmp_path / name
+
+    return write
+
+
+def info(anchorlab, cohort):
+    return json.loads(anchorlab("info", "--cohort", cohort, "--json").out)
+
+
+@one_database
+@pytest.mark.parametrize(
+    ("path", "expected"),
+    [
+        ("1990VAERSData.zip", {"patients": 2106, "vaccine": 2791}),
+        ("fhir-bulk", {"patients": 13, "notes": 1215, "condition": 555, "drug": 1745, "procedure": 2056}),
+        ("omop/Synthea27Nj_5.4.zip", {"patients": 28, "condition": 470, "drug": 883, "procedure": 1649, "lab": 10040}),
+        ("omop/note.csv.gz", {"patients": 10, "notes": 849}),
+    ],
+)
+def test_a_sample_gives_its_counts_and_a_second_time_adds_nothing(anchorlab, workspace, shared, path, expected):
+    command = ("import", shared / "data" / "formats" / path, "--cohort", "C")
+    assert anchorlab(*command).code == 0
+    assert "Nothing was added" in anchorlab(*command).err
+    sources = stored_records(workspace, cohort_named(workspace, "C")).events.source.value_counts()
+    found = info(anchorlab, "C") | dict(sources)
+    assert {name: found[name] for name in (*expected, "version")} == expected | {"version": 1}
+
+
+@one_database
+def test_the_report_the_rejected_rows_and_the_questions(anchorlab, workspace, write, tmp_path):
+    notes = write("n.csv", "subject_id,hadm_id,date,text,name\n1,a,01/02/2024,Calm.,X\n1,b,,Ill.,X\n,c,,=1+1,Y\n")
+    assert "--day-first" in anchorlab("import", notes, "--cohort", "C").err
+    done = anchorlab("import", notes, "--cohort", "C", "--day-first", "--rejected", tmp_path / "rejected.csv")
+    assert done.out == "C: 1 patients, 2 notes, 0 events\n"
+    for said in ("loaded 2 of 3 rows. Not used: name", "line 4: It has no patient id", "--unit stay"):
+        assert said in done.err
+    assert pd.read_csv(tmp_path / "rejected.csv")[["file", "line"]].to_numpy().tolist() == [["n.csv", 4]]
+
+    assert "Rejected 1 row" in anchorlab("import", notes, "--cohort", "S", "--month-first", "--unit", "stay").err
+    assert (info(anchorlab, "C")["rows"], info(anchorlab, "S")["rows"]) == (1, 2)
+    assert [stored_records(workspace, cohort_named(workspace, name)).notes.time.max().month for name in "CS"] == [2, 1]
+
+    for arguments, cause in [
+        ([notes, "--unit", "stay"], "ranks each patient"),
+        ([notes, "--day-first", "--month-first"], "not both"),
+        ([notes, "--rejected", notes], "among the files to import"),
+        ([notes, "--language", "xx"], "no cue list"),
+        (["--query", "SELECT 1"], "both --database-url and --query"),
+        ([], "Give either the files"),
+    ]:
+        refused = anchorlab("import", *arguments, "--cohort", "C")
+        assert (refused.code, cause in refused.err) == (1, True), refused.err
+    assert info(anchorlab, "C")["version"] == 1
+
+
+@one_database
+def test_a_mapping_is_saved_and_reused_on_a_query(anchorlab, write, tmp_path):
+    partial = write("partial.json", '{"tables": [{"roles": {"nr": "patient_id", "befund": "text"}}]}')
+    table, saved = write("t.csv", "nr,befund,alter\n1,Ruhig,80\n"), tmp_path / "saved.json"
+    assert anchorlab("import", table, "--cohort", "C", "--mapping", partial, "--save-mapping", saved).code == 0
+    assert json.loads(saved.read_text())["tables"][0]["roles"]["alter"] == "attribute"
+    with closing(sqlite3.connect(tmp_path / "source.db")) as source:
+        source.execute("CREATE TABLE t AS SELECT '02' AS nr, 'Unruhig' AS befund, 70 AS \"alter\"")
+    source = ("--database-url", f"sqlite:///{tmp_path / 'source.db'}", "--query", "SELECT * FROM t")
+    assert anchorlab("import", *source, "--cohort", "C", "--mapping", saved).out == "C: 2 patients, 2 notes, 0 events\n"
+
+
+@one_database
+def test_a_sites_hierarchy_is_just_another_table(anchorlab, write, tmp_path):
+    anchorlab("import", write("e.csv", "patient_id,source,code\n1,drug,haloperidol\n2,drug,salt\n"), "--cohort", "C")
+    assert anchorlab("import", write("h.csv", "code,parent\nhaloperidol,antipsychotic\n"), "--cohort", "C").code == 0
+    anchorlab("rank", "--cohort", "C", "--anchor", "drug:antipsychotic", "--out", tmp_path / "ranked.csv")
+    assert pd.read_csv(tmp_path / "ranked.csv").query("anchored == 1").patient_id.tolist() == [1]
+
+
+def test_a_cohort_is_labelled_narrowed_erased_from_renamed_and_deleted(anchorlab, write):
+    def patients():
+        return {each["name"]: each["patients"] for each in json.loads(anchorlab("cohort", "list", "--json").out)}
+
+    anchorlab(
+        "import", write("n.csv", "patient_id,text\n1,Confused.\n2,Confused.\n3,Calm.\n4,Calm.\n"), "--cohort", "C"
+    )
+    anchorlab("phenotype", "create", "P", "--cohort", "C", "--anchor", "confused")
+    listed, own = write("cases.csv", "patient_id\n1\n3\n9\n"), ("--cohort", "C", "--phenotype", "P")
+    labelled = anchorlab("labels", "import", listed, *own, "--for", "training", "--others", "no")
+    assert labelled.out == "Imported 2 yes, 2 no for training.\n"
+    anchorlab("cohort", "subset", "top", *own, "--top", "3")
+    anchorlab("cohort", "subset", "noes", *own, "--show", "no")
+    assert "left out (1): 9" in anchorlab("cohort", "subset", "listed", "--cohort", "C", "--patients", listed).err
+    assert "holds no patient" in anchorlab("cohort", "subset", "none", *own, "--search", "absent").err
+
+    for command in (("erase", "1"), ("cohort", "delete")):
+        assert "--yes" in anchorlab(*command, "--cohort", "C").err
+    assert patients() == {"C": 4, "top": 3, "noes": 2, "listed": 2}
+    assert "from C, top, listed." in anchorlab("erase", "1", "--cohort", "C", "--yes").err
+    anchorlab("cohort", "rename", "D", "--cohort", "C")
+    anchorlab("cohort", "delete", "--cohort", "top", "--yes")
+    assert patients() == {"D": 3, "noes": 2, "listed": 1}
