@@ -8,6 +8,7 @@ import numpy as np
 
 from anchorlab.core.arrays import Bools
 from anchorlab.core.facts import Facts
+from anchorlab.core.icd import bounds_of, is_within
 from anchorlab.core.patterns import Code
 
 
@@ -23,6 +24,8 @@ def named_codes(facts: Facts, pattern: Code) -> Bools:
     keys = facts.keys[codes.start : codes.stop]
     if pattern.literal or not (is_icd(pattern.source) or "*" in pattern.code):
         named[codes] = [key == pattern.code for key in keys]
+    elif is_icd(pattern.source) and (bounds := bounds_of(pattern.code)):
+        named[codes] = [key == pattern.code or is_within(key, *bounds) for key in keys]
     elif is_icd(pattern.source):
         stem = _icd_stem(pattern.code)
         named[codes] = [_is_under(key, stem) for key in keys]

@@ -7,6 +7,7 @@ import pandas as pd
 
 from anchorlab.core.arrangement import Arrangement
 from anchorlab.core.arrays import Floats, Ints, Times, place_of
+from anchorlab.core.icd import describe, lineage, systems_of
 from anchorlab.core.patterns import tidy, write_code
 from anchorlab.core.records import IDS
 from anchorlab.core.text import fold
@@ -67,7 +68,10 @@ def build_facts(arrangement: Arrangement) -> Facts:
     shown = distinct.assign(bare=distinct.description == "")
     shown = shown.sort_values(["id", "bare", "uses"], ascending=[True, True, False]).drop_duplicates("id")
     sources = sorted(set(shown.source))
+    bare_icd = shown.bare & shown.source.isin(list(filter(systems_of, sources)))
+    shown.loc[bare_icd, "description"] = list(map(describe, shown.source[bare_icd], shown.key[bare_icd]))
     child, parent = np.split(code[len(facts) :], 2)
+    child, parent = np.hstack([np.stack([child, parent]), _icd_links(shown.source.tolist(), shown.key.tolist(), child)])
     return Facts(
         sources=sources,
         attributes=sorted({key_of(name) for name in attributes.source.unique()}),
@@ -83,6 +87,18 @@ def build_facts(arrangement: Arrangement) -> Facts:
         time=facts.time.to_numpy("datetime64[s]"),
         value=_numbers(facts.value.astype("str")),
     )
+
+
+def _icd_links(sources: list[str], keys: list[str], grouped: Ints) -> Ints:
+    """[child and parent, link] so that a site's group that holds 428 also holds 428.0 and 4280."""
+    heads = {(sources[code], above[-1]): code for code in grouped if (above := lineage(sources[code], keys[code])[1])}
+    links = [
+        (code, heads[source, above])
+        for code, (source, key) in enumerate(zip(sources, keys, strict=True) if heads else ())
+        for above in lineage(source, key)[1]
+        if heads.get((source, above), code) != code
+    ]
+    return np.array(links, np.int32).reshape(-1, 2).T
 
 
 def _attribute_values(arrangement: Arrangement) -> pd.DataFrame:

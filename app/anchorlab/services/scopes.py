@@ -16,6 +16,7 @@ from anchorlab.core.patterns import Words, parse
 from anchorlab.core.text import fold
 from anchorlab.core.windows import inside, time_zero
 from anchorlab.services.indexes import open_index
+from anchorlab.services.selections import Selection, save_selection
 from anchorlab.services.workspace import Workspace
 from anchorlab.store.cohorts import Cohort
 
@@ -48,6 +49,7 @@ class ScopeChoices:
 
 @dataclass(frozen=True, eq=False)
 class WindowEffect:
+    window: Window
     without_zero: Ints  # rows
     undated: int  # notes and events
     kept: int
@@ -65,11 +67,19 @@ def window_effect(index: Index, window: Window) -> WindowEffect:
         raise UserError(f"No {index.unit} has this time zero. {_why_no_zero(index, window.zero)}")
     events, passed = index.facts.event_count, inside(index, window)
     return WindowEffect(
+        window=window,
         without_zero=np.flatnonzero(missing),
         undated=int(np.isnat(index.notes.time).sum() + np.isnat(index.facts.time[:events]).sum()),
         kept=int(passed.notes.sum() + passed.facts[:events].sum()),
         records=len(index.notes.time) + events,
     )
+
+
+def select_without_zero(workspace: Workspace, cohort: Cohort, zero: str) -> str:
+    """The key of a selection of the patients who lack this time zero."""
+    rows = window_effect(open_index(workspace, cohort).index, Window(zero)).without_zero
+    title = f"{cohort.unit}s with no time zero ({zero or 'the first record'})"
+    return save_selection(workspace, cohort, Selection(title, rows))
 
 
 def _why_no_zero(index: Index, zero: str) -> str:

@@ -3,12 +3,13 @@
 import math
 from typing import Annotated
 
-from fastapi import Depends, Request
+from fastapi import Depends, Form, Request
 from starlette.datastructures import FormData
 
 from anchorlab.core.definition import Scope, Window
 from anchorlab.core.errors import UserError
 from anchorlab.core.patterns import tidy
+from anchorlab.web.subjects import MAX_ID
 
 _HOURS_IN = {"hours": 1, "days": 24}
 
@@ -18,6 +19,7 @@ async def _form(request: Request) -> FormData:
 
 
 TheForm = Annotated[FormData, Depends(_form)]
+Seen = Annotated[int, Form(ge=1, le=MAX_ID)]  # the revision that the form showed
 
 
 def text_from(form: FormData, name: str) -> str:
@@ -48,14 +50,14 @@ def window_from(form: FormData, prefix: str = "") -> Window | None:
         raise UserError("The time window has no start and no end. Give at least one, or turn the window off.")
     return Window(
         zero,
-        start_hours=number_from(start) * hours if start else None,
-        end_hours=number_from(end) * hours if end else None,
+        start_hours=_number(start) * hours if start else None,
+        end_hours=_number(end) * hours if end else None,
         keep_undated=f"{prefix}keep_undated" in form,
         keep_without_zero=f"{prefix}keep_without_zero" in form,
     )
 
 
-def number_from(text: str) -> float:
+def _number(text: str) -> float:
     try:
         number = float(text)
     except ValueError:

@@ -1,0 +1,81 @@
+"""Try out an anchor's settings, and save them."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from anchorlab.core.definition import Anchor, Definition
+from anchorlab.core.errors import UserError
+from anchorlab.core.explore.thresholds import threshold_range
+from anchorlab.services.anchors import anchoring_of, check_anchor
+from anchorlab.services.clusterings import clustering_of, has_cluster_thresholds, list_clusters
+from anchorlab.services.indexes import open_index
+from anchorlab.services.phenotypes import edit_definition
+from anchorlab.services.scopes import WindowEffect, window_effect
+from anchorlab.services.workspace import Workspace
+from anchorlab.store.cohorts import Cohort
+from anchorlab.store.phenotypes import Phenotype
+
+
+@dataclass(frozen=True)
+class Trial:
+    """What saving an anchor would do."""
+
+    patients: int  # whom it anchors or vetoes
+    near_misses: int  # observed too seldom, and anchored by nothing else
+    by_frequency: tuple[int, int, int]  # observed once, twice, and more often
+    anchored: int  # by the whole phenotype
+    window: WindowEffect | None
+
+
+def cluster_names(workspace: Workspace, cohort: Cohort, definition: Definition) -> dict[int, str]:
+    clustering = clustering_of(workspace, cohort, definition)
+    return {cluster.number: cluster.name for cluster in list_clusters(workspace, clustering)} if clustering else {}
+
+
+def try_anchor(workspace: Workspace, cohort: Cohort, definition: Definition, old: str, anchor: Anchor) -> Trial:
+    """`old` is the text of the anchor that it replaces, or "" if it is new."""
+    changed = _replaced(definition, old, anchor)
+    window = _check(workspace, cohort, definition, anchor)
+    anchoring, place = anchoring_of(workspace, cohort, changed), changed.place_of(anchor.text)
+    hits = slice(*anchoring.start[place : place + 2])
+    rows, counts, met = anchoring.rows[hits], anchoring.counts[hits], anchoring.met[hits]
+    eligible = ~anchoring.vetoed[rows] | anchor.veto
+    once, twice, more = np.bincount(np.minimum(counts[eligible], 3), minlength=4)[1:].tolist()
+    return Trial(
+        patients=int((met & eligible).sum()),
+        near_misses=int((~met & eligible & ~anchoring.anchored[rows]).sum()),
+        by_frequency=(once, twice, more),
+        anchored=int(anchoring.anchored.sum()),
+        window=window,
+    )
+
+
+def save_anchor(
+    workspace: Workspace, cohort: Cohort, phenotype: Phenotype, old: str, anchor: Anchor, author: str, seen: int
+) -> Phenotype:
+    _check(workspace, cohort, phenotype.definition, anchor)
+    if not old:
+        summary = f"Added “{anchor}”"
+    else:
+        summary = f"Changed the settings of “{anchor}”" if old == anchor.text else f"Changed “{old}” to “{anchor}”"
+    return edit_definition(workspace, phenotype.id, lambda base: _replaced(base, old, anchor), summary, author, seen)
+
+
+def _check(workspace: Workspace, cohort: Cohort, definition: Definition, anchor: Anchor) -> WindowEffect | None:
+    certainty, window = anchor.certainty, anchor.scope.window
+    highest = threshold_range(certainty)[1]
+    if certainty.lowered_to is not None and certainty.lowered_to >= highest:
+        raise UserError(f"The lowered threshold must be below the usual one, {highest}. Change one of them.")
+    effect = window_effect(open_index(workspace, cohort).index, window) if window else None
+    check_anchor(workspace, cohort, definition, anchor)
+    return effect
+
+
+def _replaced(definition: Definition, old: str, anchor: Anchor) -> Definition:
+    if not old:
+        return definition.with_anchor(anchor)
+    place = definition.place_of(old)
+    anchors = (*definition.anchors[:place], anchor, *definition.anchors[place + 1 :])
+    changed = replace(definition, anchors=anchors)
+    return changed if has_cluster_thresholds(changed) else replace(changed, clustering=None)

@@ -1,0 +1,112 @@
+"""Give a reviewer one patient after another, and take their answers as labels."""
+
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import Literal, TypeAlias
+
+from anchorlab.core.errors import NotFoundError, UserError
+from anchorlab.services.labels import labels_of, set_label
+from anchorlab.services.phenotypes import existing_phenotype
+from anchorlab.services.workbench import Bench
+from anchorlab.services.workspace import Workspace
+from anchorlab.store.labels import Ids, Label, Verdict, current_labels
+from anchorlab.store.review_cards import Card, change_card, give_card, list_cards
+from anchorlab.store.schema import now
+
+Order: TypeAlias = Literal["score", "informative"]
+
+MAX_HELD = 100  # unanswered cards; a page holds 10, or 35 at five answers a second
+RECENT = 20
+_RESERVED_FOR = timedelta(minutes=30)
+
+
+@dataclass(frozen=True)
+class Dealt:
+    card: int
+    row: int
+    term: str = ""  # the doubtful word or code that this patient was chosen to test
+
+
+@dataclass(frozen=True)
+class Yield:
+    """One reviewer's answers in one queue."""
+
+    answered: int
+    recent: list[Verdict]  # oldest first
+
+
+def next_patient(bench: Bench, order: Order, reviewer: str, holding: Collection[int]) -> Dealt | None:
+    """An unanchored patient whom nobody has labelled, or has open; None if there are no more."""
+    if bench.fit is None:
+        raise UserError("The ranking is being prepared. The review will start when it is ready.")
+    if bench.fit.ranking.reason:
+        return None
+    ranked = bench.fit.ranking.order
+    candidates = ((int(row), "") for row in ranked[~bench.fit.anchoring.anchored[ranked]])
+    return deal(bench, order, reviewer, holding, candidates, exclusive=True)
+
+
+def deal(
+    bench: Bench,
+    queue: str,
+    reviewer: str,
+    holding: Collection[int],
+    candidates: Iterable[tuple[int, str]],
+    exclusive: bool,
+) -> Dealt | None:
+    """Give the first of the (row, term) that is not in hand; with `exclusive`, nor labelled or in another's hand."""
+    if len(holding) >= MAX_HELD:
+        raise UserError("Too many answers are waiting to be saved. More patients will come once they are.")
+    with bench.workspace.write() as db:
+        existing_phenotype(db, bench.phenotype.id, lock=True)
+        cards = list_cards(db, bench.phenotype.id, verdict="")
+        taken = {card.ids for card in cards if card.id in holding or (exclusive and _reserved(card, reviewer))}
+        taken.update(current_labels(db, bench.phenotype.id) if exclusive else ())
+        for row, term in candidates:
+            if (ids := bench.index.ids_of(row)) not in taken:
+                return Dealt(give_card(db, bench.phenotype.id, queue, reviewer, ids), row, term)
+    return None
+
+
+def own_card(workspace: Workspace, phenotype_id: int, reviewer: str, card_id: int) -> Card:
+    with workspace.read() as db:
+        for card in list_cards(db, phenotype_id, id=card_id, reviewer=reviewer):
+            return card
+    raise NotFoundError("This patient is not in your queue, or has been removed from the cohort.")
+
+
+def answer_card(workspace: Workspace, card: Card, verdict: Verdict, comment: str) -> None:
+    """Safe to repeat. An empty comment keeps the one that the label had."""
+    before = labels_of(workspace, card.phenotype_id).get(card.ids, Label())
+    set_label(workspace, card.phenotype_id, card.ids, verdict, card.reviewer, comment.strip() or None)
+    replaced = {} if card.verdict else {"verdict_before": before.verdict, "comment_before": before.comment}
+    with workspace.write() as db:
+        change_card(db, card.id, verdict=verdict, **replaced)
+
+
+def undo_card(workspace: Workspace, card: Card) -> None:
+    """Put back the label from before the answer, unless someone has changed it since. Safe to repeat."""
+    if card.verdict and labels_of(workspace, card.phenotype_id).get(card.ids, Label()).verdict == card.verdict:
+        set_label(workspace, card.phenotype_id, card.ids, card.verdict_before, card.reviewer, card.comment_before)
+    with workspace.write() as db:
+        change_card(db, card.id, verdict="")
+
+
+def recent_yield(workspace: Workspace, phenotype_id: int, queue: str, reviewer: str) -> Yield:
+    with workspace.read() as db:
+        verdicts = [
+            card.verdict for card in list_cards(db, phenotype_id, queue=queue, reviewer=reviewer) if card.verdict
+        ]
+    return Yield(len(verdicts), verdicts[-RECENT:])
+
+
+def answers_in(workspace: Workspace, phenotype_id: int, queue: str) -> dict[Ids, Verdict]:
+    """The labels, as they stand now, of the patients whom anyone has answered for in this queue."""
+    with workspace.read() as db:
+        answered = {card.ids for card in list_cards(db, phenotype_id, queue=queue) if card.verdict}
+        return {ids: label.verdict for ids, label in current_labels(db, phenotype_id).items() if ids in answered}
+
+
+def _reserved(card: Card, reviewer: str) -> bool:
+    return card.reviewer != reviewer and now() - card.touched_at < _RESERVED_FOR
