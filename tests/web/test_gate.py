@@ -9,10 +9,12 @@ import pytest
 from fastapi import Request
 from sqlalchemy import event, text
 
+from anchorlab.core.errors import UserError
 from anchorlab.services import audit
 from anchorlab.services.cohorts import delete_cohort
 from anchorlab.services.indexes import open_index
 from anchorlab.services.patient_records import patient_key
+from anchorlab.services.users import get_user
 from anchorlab.store.audit import Actor, add_entry
 from anchorlab.web.access import Who, allow
 from anchorlab.web.gate import MAX_BODY_MEGABYTES
@@ -137,6 +139,22 @@ def test_a_fault_is_logged_by_type_and_place_and_its_message_goes_nowhere(site, 
     assert "P10482" not in caplog.text + answer.text
     assert site.log(action="did something", outcome="failed")
     assert site.lead.post("/faulty/full").status_code == 507
+
+
+@pytest.mark.parametrize("database_url", ["postgres"], indirect=True)
+def test_text_that_cannot_be_stored_or_sent_back_is_the_senders_error(site, workspace):
+    @site.app.post("/look-up")
+    @allow(Who.SIGNED_IN)
+    def look_up(names: list[str]):
+        return get_user(workspace, names[0]).id
+
+    @site.app.post("/refuse")
+    @allow(Who.SIGNED_IN)
+    def refuse():
+        raise UserError("Not \ud800.")
+
+    assert "cannot store" in site.lead.post("/look-up", json=["a\0"]).json()["error"]
+    assert site.lead.post("/refuse").json() == {"error": "Not ?."}
 
 
 @pytest.mark.parametrize("database_url", [None])

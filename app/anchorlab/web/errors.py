@@ -53,7 +53,8 @@ def explain(request: Request, error: Exception) -> HTTPException:
 
 
 def answer(request: Request, problem: HTTPException) -> Response:
-    status, message = problem.status_code, problem.detail
+    status = problem.status_code
+    message = problem.detail.encode(errors="replace").decode()  # it can quote half of a character, sent as JSON
     response: Response = JSONResponse({"error": message}, status)
     if "text/html" in request.headers.get("accept", "") and "hx-request" not in request.headers:
         try:
@@ -87,6 +88,8 @@ def _fault(error: Exception) -> HTTPException:
         or sqlite_code == "SQLITE_FULL"
     ):
         return HTTPException(507, "The server's disk is full. Ask whoever runs Anchorlab to free space, and try again.")
+    if isinstance(error, exc.DataError):  # from Postgres, which is stricter than SQLite
+        return HTTPException(422, "This holds a character or a number that the database cannot store. Take it out.")
     lost = isinstance(error, exc.OperationalError | exc.InterfaceError | exc.TimeoutError)
     if sqlite_code.startswith(_SQLITE_OUT_OF_REACH) if sqlite_code else lost:
         message = "The database is not answering. Try again in a moment, and tell whoever runs Anchorlab if it lasts."

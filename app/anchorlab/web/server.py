@@ -62,9 +62,18 @@ def serve(workspace: Workspace, listener: socket.socket, host: str, announce: Ca
         forwarded_allow_ips=settings.trusted_proxies,
         timeout_graceful_shutdown=5,
     )
+    logging.getLogger("uvicorn.error").addFilter(_without_traceback)
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))  # uvicorn raises it again once it has stopped
     with supervising(queues):
         base = settings.public_url or f"http://{f'[{name}]' if ':' in name else name}:{port}"
         secret = new_start_link(workspace)
         announce(f"{base}/sign-in?token={secret}" if secret else f"{base}/sign-in")
         uvicorn.Server(config).run([listener])
+
+
+def _without_traceback(record: logging.LogRecord) -> bool:
+    """uvicorn prints one for a request that a shutdown cuts short, with any error that it was in the middle of."""
+    if record.exc_info:
+        record.msg, record.args = f"{record.getMessage().strip()}: {type(record.exc_info[1]).__name__}", ()
+        record.exc_info = None
+    return True
