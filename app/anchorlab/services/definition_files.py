@@ -1,31 +1,77 @@
 """A definition as a file that can be kept, read and passed on. It holds nothing about any patient."""
 
-from typing import Literal
+import re
+from dataclasses import astuple
+from pathlib import Path, PurePath
 
-from pydantic import BaseModel, ValidationError
-
-from anchorlab.core.definition import Definition
 from anchorlab.core.errors import UserError
+from anchorlab.core.validation.measures import Figure, Figures
+from anchorlab.ingest.definitions.anchor_lists import read_list, write_list
+from anchorlab.ingest.definitions.concept_sets import is_concept_set, read_concept_set
+from anchorlab.ingest.definitions.documents import parse_json
+from anchorlab.ingest.definitions.offers import Offer, Validation
+from anchorlab.ingest.definitions.own_format import read_own, write_own
+from anchorlab.ingest.files import decode
+from anchorlab.services.history import authors_of
+from anchorlab.services.names import MAX_NAME_LENGTH
+from anchorlab.services.validation import latest_summary
+from anchorlab.services.workspace import Workspace
 from anchorlab.store.phenotypes import Phenotype
 
-
-class DefinitionFile(BaseModel):
-    format: Literal["anchorlab-definition"] = "anchorlab-definition"
-    version: Literal[1] = 1
-    name: str
-    description: str = ""
-    definition: Definition
+MAX_BYTES = 5_000_000
+MAX_ANCHORS = 5000
+_DECIMALS = 4
 
 
-def write_definition(phenotype: Phenotype) -> bytes:
-    file = DefinitionFile(name=phenotype.name, description=phenotype.description, definition=phenotype.definition)
-    return file.model_dump_json(indent=2).encode() + b"\n"
+def read_definition(content: bytes, file_name: str = "") -> Offer:
+    """In any of the formats, told apart by content. One that holds no name is named after its file."""
+    if len(content) > MAX_BYTES:
+        raise UserError(f"This file is over {MAX_BYTES // 10**6} MB, so it is no definition. Choose another.")
+    text, file_name = decode(content, "This file"), file_name.encode(errors="replace").decode()
+    name = re.sub(r"\.(txt|json)$", "", PurePath(file_name).name).replace("_", " ")[:MAX_NAME_LENGTH].strip()
+    if text.lstrip().startswith(("{", "[")):
+        data = parse_json(text)
+        offer = read_concept_set(data, name) if isinstance(data, dict) and is_concept_set(data) else read_own(data)
+    else:
+        offer = read_list(text, name)
+    if len(offer.definition.anchors) > MAX_ANCHORS:
+        raise UserError(f"This file holds more than {MAX_ANCHORS:,} anchors. Shorten it, or use wildcards for codes.")
+    return offer
 
 
-def read_definition(content: bytes) -> DefinitionFile:
-    try:
-        return DefinitionFile.model_validate_json(content, extra="forbid")
-    except ValidationError as error:
-        problem = error.errors()[0]
-        place = ".".join(map(str, problem["loc"])) or "the file"
-        raise UserError(f"This is not a usable definition file. At {place}: {problem['msg']}.") from error
+def read_definition_at(path: Path) -> Offer:
+    with path.open("rb") as file:
+        return read_definition(file.read(MAX_BYTES + 1), path.name)
+
+
+def write_definition(workspace: Workspace, phenotype: Phenotype) -> bytes:
+    about = phenotype.description, authors_of(workspace, phenotype), _validation(workspace, phenotype)
+    return write_own(Offer(phenotype.name, phenotype.definition, *about)).encode()
+
+
+def write_anchor_list(phenotype: Phenotype) -> tuple[bytes, list[str]]:
+    """Also what the list cannot express."""
+    text, losses = write_list(phenotype.definition)
+    return text.encode(), losses
+
+
+def _validation(workspace: Workspace, phenotype: Phenotype) -> Validation | None:
+    if (summary := latest_summary(workspace, phenotype)) is None:
+        return None
+    return Validation(
+        drawn_on=summary.drawn_on,
+        figures=_rounded(summary.figures),
+        anchors_alone=_rounded(summary.anchors_alone),
+        reviewed=summary.answered,
+        synthetic=summary.synthetic,
+        warnings=tuple(summary.warnings),
+    )
+
+
+def _rounded(figures: Figures) -> Figures:
+    """Without those that are withheld."""
+    return {
+        name: Figure(*(round(number, _DECIMALS) for number in astuple(figure)))
+        for name, figure in figures.items()
+        if figure.estimate is not None
+    }

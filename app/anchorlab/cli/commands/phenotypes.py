@@ -1,20 +1,34 @@
-"""`phenotype create`, `list` and `export`."""
+"""`phenotype create`, `list`, `export` and `import`."""
 
-from typing import Annotated
+from pathlib import Path
+from typing import Annotated, Literal
 
 import typer
 
 from anchorlab.cli.console import Anchors, AsJson, CohortName, Out, author, print_json, tell
 from anchorlab.core.definition import Definition
+from anchorlab.core.errors import UserError
+from anchorlab.core.facts import key_of
+from anchorlab.core.sharing.gaps import Gap
 from anchorlab.services.anchors import check_anchor
 from anchorlab.services.cohorts import cohort_named, list_cohorts
-from anchorlab.services.definition_files import write_definition
+from anchorlab.services.definition_files import read_definition_at, write_anchor_list, write_definition
+from anchorlab.services.definition_imports import Choices, Report, adapt, free_name, import_report, save_import
 from anchorlab.services.phenotypes import create_phenotype, list_phenotypes, phenotype_named
 from anchorlab.services.workspace import open_workspace
 
 app = typer.Typer(name="phenotype", help="Create, list, export and import phenotypes.", no_args_is_help=True)
 
 Name = Annotated[str, typer.Argument(help="The phenotype's name.")]
+Format = Annotated[
+    Literal["definition", "list"], typer.Option("--format", help="A definition file, or a source|identifier list.")
+]
+Maps = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--map", metavar="THEIRS=OURS", help="What this cohort calls a name that it lacks. Repeat it for more."
+    ),
+]
 
 
 @app.command()
@@ -44,7 +58,56 @@ def list_(
 
 
 @app.command()
-def export(name: Name, cohort: CohortName, out: Out) -> None:
+def export(name: Name, cohort: CohortName, out: Out, kind: Format = "definition") -> None:
     """Write a phenotype's definition to a file."""
     workspace = open_workspace()
-    out.write_bytes(write_definition(phenotype_named(workspace, cohort_named(workspace, cohort), name)))
+    phenotype = phenotype_named(workspace, cohort_named(workspace, cohort), name)
+    content, losses = write_anchor_list(phenotype) if kind == "list" else (write_definition(workspace, phenotype), [])
+    for loss in losses:
+        tell(loss)
+    if not content:
+        raise UserError("A list can hold none of this phenotype's anchors. Export it without --format.")
+    out.write_bytes(content)
+
+
+@app.command("import")
+def import_(
+    file: Annotated[Path, typer.Argument(help="A definition file, an anchor list or an ATLAS concept set.")],
+    cohort: CohortName,
+    name: Annotated[str | None, typer.Option(help="The phenotype's name, if not the file's.")] = None,
+    maps: Maps = None,
+    only_matching: Annotated[bool, typer.Option("--only-matching", help="Leave out what matches nobody.")] = False,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Report, and save nothing.")] = False,
+) -> None:
+    """Save a definition as a new phenotype, and report what each anchor matches."""
+    workspace, offer = open_workspace(), read_definition_at(file)
+    found = cohort_named(workspace, cohort)
+    gaps = adapt(workspace, found, offer, Choices())[1]
+    instead = {key: ours for text in maps or [] for key, ours in _mapped(text, gaps).items()}
+    report = import_report(workspace, found, offer, Choices(instead, only_matching=only_matching))
+    if name is None:
+        name = free_name(workspace, found, offer)
+    saved = None if dry_run else save_import(workspace, found, offer, report, name, author())
+    _print_report(report)
+    outcome = f"Imported “{saved.name}”" if saved else "Nothing was saved"
+    tell(f"{outcome}. {report.anchored:,} {found.unit}{' is' if report.anchored == 1 else 's are'} anchored.")
+
+
+def _mapped(text: str, gaps: list[Gap]) -> dict[str, str]:
+    """Either name can itself hold a "=", as lab:lactate>=4 does."""
+    splits = {key_of(text[:at]): text[at + 1 :] for at, sign in enumerate(text) if sign == "="}
+    if found := {gap.key: splits[key_of(gap.name)] for gap in gaps if key_of(gap.name) in splits}:
+        return found
+    lacking = ", ".join(f"“{gap.name}”" for gap in gaps) or "nothing"
+    raise UserError(f"--map “{text}” must be THEIRS=OURS, for a name that this cohort lacks. It lacks {lacking}.")
+
+
+def _print_report(report: Report) -> None:
+    for line in report.lines:
+        wordings = ", ".join(f"{each.text} ({each.patients:,})" for each in line.wordings)
+        print(f"{line.patients:9,}  {line.anchor}  {line.title}".rstrip() + f"  Try: {wordings}" * bool(wordings))
+    for gap in report.gaps:
+        remedy = "" if gap.instead else f' To change that, add --map "{gap.name}=...".'
+        tell(f"This cohort has no {gap.kind} “{gap.name}”. {gap.outcome}{remedy}")
+    for notice in report.notices:
+        tell(notice)

@@ -1,0 +1,1 @@
+"""Carry a definition from one cohort, or one revision, to another."""

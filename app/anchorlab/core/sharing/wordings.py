@@ -1,0 +1,107 @@
+"""What a cohort has in place of an anchor that matches nothing there."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass, replace
+from functools import lru_cache
+
+import numpy as np
+
+from anchorlab.core.advice import advise
+from anchorlab.core.anchoring import count_observations
+from anchorlab.core.codes import named_codes
+from anchorlab.core.definition import MAX_THRESHOLD, Anchor, Definition
+from anchorlab.core.explore.thresholds import threshold_range
+from anchorlab.core.facts import Facts
+from anchorlab.core.icd import describe
+from anchorlab.core.index import Index
+from anchorlab.core.matching import find_words
+from anchorlab.core.patterns import MAX_LENGTH, Code, Pattern, Words, write_words
+from anchorlab.core.text import is_word, tokenize
+
+_OFFERED = 3  # of spellings, and of codes
+# What classifications add to a title without saying more about the condition.
+_FILLERS = frozenset({"unspecified", "nos", "other", "of", "the", "and", "or", "due", "to", "in", "disorder"})
+
+
+@dataclass(frozen=True)
+class Wording:
+    text: str
+    description: str
+    patients: int
+
+
+def patients_matching(index: Index, definition: Definition, anchor: Anchor) -> int:
+    """How many reach the most lenient of the anchor's thresholds."""
+    if not occurs(index, anchor):
+        return 0
+    lenient = min(threshold_range(anchor.certainty)[0], anchor.certainty.lowered_to or MAX_THRESHOLD)
+    return int(np.count_nonzero(count_observations(index, definition, anchor) >= lenient))
+
+
+def occurs(index: Index, anchor: Anchor) -> bool:
+    """False if a part of it is nowhere in the cohort, which is much quicker to tell than a count."""
+    return all(_may_occur(index, pattern) for pattern in anchor.patterns)
+
+
+def local_wordings(index: Index, definition: Definition, anchor: Anchor, title: str = "") -> list[Wording]:
+    """Close spellings, the code's name as words in the notes, and codes that are described the same way.
+
+    `title` is what its code is called. Each wording is counted with the anchor's own settings.
+    """
+    pattern = anchor.patterns[0]
+    if len(anchor.patterns) > 1 or not isinstance(pattern, Words | Code):
+        return []
+    if isinstance(pattern, Words):
+        words, advice = list(pattern.tokens), advise(index, definition, anchor)
+        texts = {text.removeprefix("!"): "" for text in advice.alternatives[:_OFFERED]} if advice else {}
+    else:
+        named = "" if any(map(str.isdigit, pattern.code)) else pattern.code  # as in drug:warfarin
+        words = [word for word in tokenize(title or named) if is_word(word)]
+        core = [word for word in words if word not in ("unspecified", "nos")]
+        texts = {write_words(core): "in the notes"} if core else {}
+    texts |= {index.facts.written(code): index.facts.descriptions[code] for code in _described(index.facts, words)}
+    present = {each.patterns for each in definition.anchors}
+    others = [replace(anchor, text=text) for text in texts if len(text) <= MAX_LENGTH]
+    counted = [
+        Wording(other.text, texts[other.text], patients_matching(index, definition, other))
+        for other in others
+        if other.patterns not in present
+    ]
+    return [wording for wording in counted if wording.patients]
+
+
+def title_of(pattern: Pattern) -> str:
+    """What ICD calls the code, if it is one."""
+    return describe(pattern.source, pattern.code.rstrip(".*")) if isinstance(pattern, Code) else ""
+
+
+def _may_occur(index: Index, pattern: Pattern) -> bool:
+    if isinstance(pattern, Words):
+        return len(find_words(index, pattern)) > 0
+    if isinstance(pattern, Code) and pattern.source not in index.facts.attributes:
+        return bool(named_codes(index.facts, pattern).any())
+    return True
+
+
+def _described(facts: Facts, tokens: list[str]) -> list[int]:
+    """The codes whose name holds all the words; those with the fewest other words first."""
+    codes_with, lengths = _words_of_codes(facts)
+    holding = [
+        {code for word, codes in codes_with.items() if word.startswith(token[:-1]) for code in codes}
+        if token.endswith("*")
+        else codes_with.get(token, set())
+        for token in tokens
+        if is_word(token) and token not in _FILLERS
+    ]
+    return sorted(set.intersection(*holding), key=lambda code: (lengths[code], code))[:_OFFERED] if holding else []
+
+
+@lru_cache(maxsize=2)
+def _words_of_codes(facts: Facts) -> tuple[dict[str, set[int]], Counter[int]]:
+    """Attributes are left out: their values can be as many as the patients."""
+    codes_with: defaultdict[str, set[int]] = defaultdict(set)
+    for source in set(facts.sources) - set(facts.attributes):
+        for code in facts.codes_of(source):
+            for word in tokenize(f"{facts.keys[code]} {facts.descriptions[code]}"):
+                codes_with[word].add(code)
+    return dict(codes_with), Counter(code for codes in codes_with.values() for code in codes)

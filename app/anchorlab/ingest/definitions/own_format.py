@@ -1,0 +1,104 @@
+"""Anchorlab's definition file. Its fields, their types and their defaults are those of the dataclasses."""
+
+import json
+from collections.abc import Iterator
+from typing import Any, Literal
+
+from pydantic import BaseModel, Field
+from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
+from pydantic_core import core_schema
+
+from anchorlab.core.definition import Definition
+from anchorlab.core.errors import UserError
+from anchorlab.core.patterns import parse
+from anchorlab.ingest.definitions.documents import FieldError, Place, validated
+from anchorlab.ingest.definitions.offers import Offer, Validation
+
+FORMAT = "anchorlab-definition"
+# A file leaves out what is default, so a version fixes the defaults: to change one, raise this, and fill in the
+# old default when reading an older file.
+VERSION = 1
+_WIDTH = 120
+
+
+class DefinitionFile(BaseModel):
+    """A phenotype's definition, with nothing about any patient. What is left out has the default given here."""
+
+    schema_: str = Field("", alias="$schema", description="For editors that check a file as it is typed.")
+    format: Literal["anchorlab-definition"]
+    version: Literal[1]
+    name: str = Field(pattern=r"\S", max_length=100)
+    description: str = ""
+    authors: tuple[str, ...] = ()
+    validation: Validation | None = None
+    definition: Definition
+
+
+def read_own(data: Any) -> Offer:
+    if not isinstance(data, dict) or data.get("format") != FORMAT:
+        raise FieldError(("format",), f"this must be “{FORMAT}”. Choose a definition file or an ATLAS concept set.")
+    version = data.get("version")
+    if type(version) is not int:
+        raise FieldError(("version",), f"this must be a whole number. This Anchorlab writes {VERSION}.")
+    if version > VERSION:
+        raise FieldError(("version",), f"{version} is newer than this Anchorlab reads ({VERSION}). Upgrade Anchorlab.")
+    file = validated(DefinitionFile, data)
+    for place, problem in _faults(file.definition):
+        raise FieldError(("definition", *place), problem)
+    return Offer(file.name, file.definition, file.description, file.authors, file.validation)
+
+
+def write_own(offer: Offer) -> str:
+    values = {name: value for name, value in vars(offer).items() if name in DefinitionFile.model_fields}
+    file = DefinitionFile.model_validate({"format": FORMAT, "version": VERSION, **values})
+    data = file.model_dump(mode="json", exclude_defaults=True)
+    data["definition"] = {"anchors": [], **data["definition"]}
+    return _laid_out(data, "", 0) + "\n"
+
+
+def json_schema() -> str:
+    return json.dumps(DefinitionFile.model_json_schema(schema_generator=_ClosedSchema), indent=2) + "\n"
+
+
+def _faults(definition: Definition) -> Iterator[tuple[Place, str]]:
+    """What the forms never produce, and the dataclasses therefore do not check."""
+    for number, anchor in enumerate(definition.anchors):
+        if anchor.text.lstrip().startswith("!"):
+            yield ("anchors", number, "text"), 'in a file a veto has no “!”. Remove it, and add "veto": true.'
+        if anchor.veto and anchor.evaluate_only:
+            yield ("anchors", number, "evaluate_only"), "a veto cannot also test the model. Choose one."
+    for number, (measure, cuts) in enumerate(definition.learn_from.cut_points):
+        if not cuts or list(cuts) != sorted(set(cuts)) or _refusal(measure):
+            yield ("learn_from", "cut_points", number), 'write a measure and rising numbers, as in ["age", [65, 80]].'
+
+
+def _refusal(text: str) -> str:
+    try:
+        parse(text)
+    except UserError as error:
+        return str(error)
+    return ""
+
+
+def _laid_out(value: Any, indent: str, taken: int) -> str:
+    """Whatever fits stands on one line, but each anchor has its own, so that git shows which one changed."""
+    line, inner = json.dumps(value, ensure_ascii=False), indent + "  "
+    fits = len(indent) + taken + len(line) < _WIDTH and '[{"' not in line
+    if fits or not isinstance(value, dict | list):
+        return line
+    labelled = [(f'"{key}": ', part) for key, part in value.items()] if isinstance(value, dict) else []
+    parts = [label + _laid_out(part, inner, len(label)) for label, part in labelled or [("", item) for item in value]]
+    return f"{line[0]}\n{inner}" + f",\n{inner}".join(parts) + f"\n{indent}{line[-1]}"
+
+
+class _ClosedSchema(GenerateJsonSchema):
+    """Unknown fields are refused, as they are on reading."""
+
+    def dataclass_schema(self, schema: core_schema.DataclassSchema) -> JsonSchemaValue:
+        return super().dataclass_schema(schema) | {"additionalProperties": False}
+
+    def generate(self, schema: core_schema.CoreSchema, mode: Any = "validation") -> JsonSchemaValue:
+        return {"$schema": self.schema_dialect, **super().generate(schema, mode), "additionalProperties": False}
+
+    def field_title_should_be_set(self, schema: Any) -> bool:
+        return False

@@ -1,0 +1,142 @@
+"""Apply a definition from elsewhere to a cohort: adapt it, report on it, and save it as a phenotype."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import count
+
+from anchorlab.core.definition import Anchor, Definition
+from anchorlab.core.errors import UserError
+from anchorlab.core.explore.thresholds import untied
+from anchorlab.core.facts import key_of
+from anchorlab.core.index import Index
+from anchorlab.core.patterns import Code
+from anchorlab.core.sharing.concepts import resolve
+from anchorlab.core.sharing.gaps import FIRST_RECORD, Gap, bridge
+from anchorlab.core.sharing.names import Kind, joined
+from anchorlab.core.sharing.wordings import Wording, local_wordings, occurs, patients_matching, title_of
+from anchorlab.ingest.definitions.offers import Offer
+from anchorlab.services.anchors import anchoring_of
+from anchorlab.services.clusterings import clustering_of, has_cluster_thresholds
+from anchorlab.services.indexes import open_index
+from anchorlab.services.names import MAX_NAME_LENGTH
+from anchorlab.services.phenotypes import create_phenotype, list_phenotypes
+from anchorlab.services.scopes import scope_choices
+from anchorlab.services.workspace import Workspace
+from anchorlab.store.cohorts import Cohort
+from anchorlab.store.history import Origin, add_origin
+from anchorlab.store.phenotypes import Phenotype
+
+MAX_ADVISED = 60  # anchors for which wordings are sought; each takes a search through the vocabulary
+
+
+@dataclass(frozen=True)
+class Choices:
+    """What the user has decided on seeing the report."""
+
+    instead: Mapping[str, str] = field(default_factory=dict)  # by a gap's key
+    wordings: Sequence[tuple[str, str]] = ()  # an anchor's text, and a local wording to add beside it
+    only_matching: bool = False
+
+
+@dataclass(frozen=True)
+class Line:
+    anchor: Anchor
+    title: str
+    patients: int
+    wordings: list[Wording]
+
+
+@dataclass(frozen=True)
+class Report:
+    definition: Definition  # as it would be saved
+    gaps: list[Gap]
+    lines: list[Line]  # the offered anchors; those that match come first
+    anchored: int
+    notices: list[str]
+
+    @property
+    def unmatched(self) -> int:
+        return sum(not line.patients for line in self.lines)
+
+
+def adapt(
+    workspace: Workspace, cohort: Cohort, offer: Offer, choices: Choices
+) -> tuple[Definition, list[Gap], list[str]]:
+    """The definition in this cohort's own names, its gaps, and what else the user should know."""
+    index = open_index(workspace, cohort).index
+    (definition, gaps), notices = bridge(index, offer.definition, choices.instead), list(offer.notices)
+    if offer.concepts:
+        sources = {key_of(gap.name): gap.instead for gap in gaps}
+        concepts = [replace(each, source=sources.get(key_of(each.source)) or each.source) for each in offer.concepts]
+        anchors, more = resolve(index.facts, concepts)
+        definition, notices = replace(definition, anchors=anchors), notices + more
+    if has_cluster_thresholds(definition) and not clustering_of(workspace, cohort, definition):
+        tied = ", ".join(f"“{anchor}”" for anchor in definition.anchors if anchor.certainty.by_cluster)
+        notices.append(
+            f"Thresholds by cluster belong to a map that is not here, so they fall back to the strictest: {tied}."
+        )
+        definition = replace(definition, anchors=tuple(map(untied, definition.anchors)), clustering=None)
+    return definition, gaps, notices
+
+
+def import_report(workspace: Workspace, cohort: Cohort, offer: Offer, choices: Choices) -> Report:
+    """Changes nothing."""
+    index = open_index(workspace, cohort).index
+    definition, gaps, notices = adapt(workspace, cohort, offer, choices)
+    lines = _lines(index, definition, offer)
+    matching = [line.anchor for line in lines if line.patients]
+    by_text = {anchor.text: anchor for anchor in definition.anchors}
+    present = {anchor.patterns for anchor in definition.anchors}
+    added = [replace(by_text[text], text=wording) for text, wording in choices.wordings if text in by_text]
+    added = [anchor for anchor in added if anchor.patterns not in present]
+    final = replace(definition, anchors=joined([*(matching if choices.only_matching else definition.anchors), *added]))
+    # Anchors that occur nowhere change nobody's standing, and a long list is mostly those.
+    occurring = tuple(anchor for anchor in final.anchors if occurs(index, anchor))
+    anchored = int(anchoring_of(workspace, cohort, replace(final, anchors=occurring)).anchored.sum())
+    if not anchored:
+        notices.append(f"No {cohort.unit} is anchored, so there is nothing to learn from until you add an anchor.")
+    return Report(final, gaps, sorted(lines, key=lambda line: -line.patients), anchored, notices)
+
+
+def local_names(workspace: Workspace, cohort: Cohort) -> dict[Kind, list[str]]:
+    """What can be chosen for a gap. A time zero or a companion can also be typed."""
+    offered = scope_choices(workspace, cohort)
+    return {
+        "source": open_index(workspace, cohort).index.facts.sources,
+        "note type": [choice.name for choice in offered.note_types if choice.name],
+        "section": [choice.name for choice in offered.sections if choice.name],
+        "time zero": [FIRST_RECORD] * offered.dated + offered.date_attributes,
+        "companion": [],
+    }
+
+
+def save_import(
+    workspace: Workspace, cohort: Cohort, offer: Offer, report: Report, name: str, author: str
+) -> Phenotype:
+    """The model is then trained on this cohort, like that of any new phenotype."""
+    if offer.definition.anchors and not report.definition.anchors:
+        raise UserError("No anchor would be left. Keep those that match nothing, or choose a wording.")
+    phenotype = create_phenotype(workspace, cohort, name, report.definition, author, offer.description)
+    with workspace.write() as db:
+        add_origin(db, phenotype.id, Origin(offer.name or phenotype.name, list(offer.authors)))
+    return phenotype
+
+
+def free_name(workspace: Workspace, cohort: Cohort, offer: Offer) -> str:
+    """The offer's own, with a number if the cohort already has a phenotype of that name."""
+    taken = {phenotype.name for phenotype in list_phenotypes(workspace, cohort)}
+    name = " ".join(offer.name.split()) or "Imported"
+    endings = (f" ({number})" if number > 1 else "" for number in count(1))
+    return next(free for end in endings if (free := name[: MAX_NAME_LENGTH - len(end)] + end) not in taken)
+
+
+def _lines(index: Index, definition: Definition, offer: Offer) -> list[Line]:
+    titles = {key_of(code): each.title for each in offer.concepts for code in (each.id, each.code)}
+    lines, advised = [], 0
+    for anchor in definition.anchors:
+        pattern, patients = anchor.patterns[0], patients_matching(index, definition, anchor)
+        title = titles.get(pattern.code) or title_of(pattern) if isinstance(pattern, Code) else ""
+        advised += not patients
+        wanted = not patients and advised <= MAX_ADVISED
+        lines.append(Line(anchor, title, patients, local_wordings(index, definition, anchor, title) if wanted else []))
+    return lines
