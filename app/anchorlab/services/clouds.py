@@ -7,8 +7,8 @@ from anchorlab.core.explore.words import Weighing
 from anchorlab.services.clusterings import Clustering
 
 WIDTH, HEIGHT = 260, 124
-_WORDS = 24
-_SMALLEST, _LARGEST = 11, 32  # font sizes
+_WORDS = 30
+_SMALLEST, _LARGEST = 11, 27  # font sizes
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ def _lay_out(weights: tuple[tuple[str, float], ...]) -> list[CloudWord]:
         height=HEIGHT,
         min_font_size=_SMALLEST,
         max_font_size=_LARGEST,
-        relative_scaling=0.35,
+        relative_scaling=0.5,
         prefer_horizontal=1,
         margin=4,
         random_state=0,

@@ -6,6 +6,7 @@ const form = $("#certainty");
 const box = $("#candidate").elements.anchor;
 let turn = 0; // only the latest answer counts
 
+const formUrl = (path) => cutUrl(path, $("#stars").dataset.clusters);
 export const wordOnTrial = () => form.elements.anchor?.value;
 
 function showStars() {
@@ -41,7 +42,7 @@ export function drop() {
 export async function recount() {
   if (!wordOnTrial()) return;
   const mine = ++turn;
-  const answer = await request(cutUrl("trial"), new FormData(form)).then((response) => response.text(), (error) => error);
+  const answer = await request(formUrl("trial"), new FormData(form)).then((response) => response.text(), (error) => error);
   if (mine !== turn) return;
   if (answer instanceof Error) {
     $("#outcome [data-live]").replaceChildren();
@@ -65,7 +66,7 @@ form.addEventListener("submit", async (event) => {
   event.preventDefault();
   const word = wordOnTrial();
   try {
-    await save(cutUrl("anchors"), new FormData(form));
+    await save(formUrl("anchors"), new FormData(form));
   } catch (error) {
     await recount(); // someone else's edit may have made a choice necessary
     return showError(form, error.message);

@@ -77,15 +77,19 @@ bind({
 }, {});
 
 $("#cut").addEventListener("input", ({ target }) => ($("#cut-count").textContent = target.value));
-$("#advanced").addEventListener("toggle", ({ target }) => target.open && Plotly.react($("#variances"), variancesFigure()));
+$("#advanced").addEventListener("toggle", ({ target }) => {
+  if (!target.open) return;
+  Plotly.react($("#variances"), variancesFigure());
+  target.scrollIntoView({ block: "nearest" });
+});
 $("main").addEventListener("change", async ({ target }) => {
   if (target.id === "cut") return moveCut(target.value);
   if (target.name === "weighing") loadClouds();
   if (target.name === "figure" || target.id === "colouring") draw();
   writeAddress();
   if (target.matches("#clouds input")) {
-    const path = `clusters/${target.closest("article").dataset.cluster}/name`;
-    target.value = (await save(cutUrl(path), { name: target.value })).name;
+    const { cluster, clusters } = target.closest("article").dataset;
+    target.value = (await save(cutUrl(`clusters/${cluster}/name`, clusters), { name: target.value })).name;
     await Promise.all([loadDrawing(), recount()]);
   }
 });

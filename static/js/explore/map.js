@@ -48,7 +48,7 @@ function trace(dots, name, marker) {
   return { type: "scatter", mode: "markers", hoverinfo: "text", name: asText(name), marker, ...points };
 }
 
-/** A cluster's number stands on its most central dot, since its middle can lie between two islands. */
+/** A cluster's number points to its most central dot, since its middle can lie between two islands. */
 function numberOn({ number }) {
   const dots = view.drawing.dots.filter((dot) => dot.cluster === number);
   if (!dots.length) return [];
@@ -56,7 +56,7 @@ function numberOn({ number }) {
   const away = (dot) => Math.hypot(dot.x - x, dot.y - y);
   const central = dots.reduce((best, dot) => (away(dot) < away(best) ? dot : best));
   const box = { bgcolor: "#fff", bordercolor: colourOf(number), borderwidth: 2, borderpad: 1, opacity: 0.92 };
-  return { x: central.x, y: central.y, text: `${number}`, font: { weight: 700 }, width: 16, showarrow: false, ...box };
+  return { x: central.x, y: central.y, text: `${number}`, font: { weight: 700 }, width: 16, ax: 20, ay: -20, arrowhead: 0, arrowwidth: 1, ...box };
 }
 
 const starred = () => view.stars?.dots.filter((dot) => dot.count >= view.stars.least) ?? [];
@@ -64,7 +64,7 @@ const starred = () => view.stars?.dots.filter((dot) => dot.count >= view.stars.l
 export function mapFigure({ forPrint = false } = {}) {
   const { dots, clusters } = view.drawing;
   const colouring = $("#colouring").value;
-  const usual = { size: dots.length > KEEPS_APART_UP_TO ? 4.5 : 6, opacity: view.stars ? 0.4 : 0.85 };
+  const usual = { size: dots.length > KEEPS_APART_UP_TO ? 4.5 : 6, opacity: view.stars && colouring === "cluster" ? 0.55 : 0.85 };
   const traces = GROUPS[colouring]().map(({ name, has, ...marker }) => trace(dots.filter(has), name, { ...usual, ...marker }));
   if (view.stars) {
     const marker = { symbol: "star", size: 9, color: token("ink"), line: { color: "#fff", width: 0.5 } };

@@ -1,11 +1,11 @@
 // What the Plotly figures share.
 
-const SHAPES = ["circle", "square", "diamond", "triangle-up"];
-const HUES = 8;
+const SHAPES = ["circle", "square", "diamond", "triangle-up", "triangle-down"];
+const HUES = 12;
 
 export const token = (name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`);
 export const colourOf = (cluster) => token(`hue-${(cluster - 1) % HUES}`);
-export const shapeOf = (cluster) => SHAPES[Math.floor((cluster - 1) / HUES)];
+export const shapeOf = (cluster) => SHAPES[(cluster - 1) % SHAPES.length];
 
 /** Plotly reads tags, links among them, in any text that it is given. Even <b> would break the security policy. */
 export const asText = (text) => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");

@@ -5,7 +5,8 @@ export const { unit, map } = $("main").dataset;
 export const view = { drawing: null, stars: null }; // stars: {word, least, dots}
 
 export const chosen = (name) => $(`[name=${name}]:checked`)?.value;
-export const cutUrl = (path) => `${here}/explore/maps/${map}/cuts/${$("#cut").value}/${path}`;
+/** A part of the page that still shows an earlier cut passes its own number of clusters. */
+export const cutUrl = (path, clusters = $("#cut").value) => `${here}/explore/maps/${map}/cuts/${clusters}/${path}`;
 export const plural = (count, noun = unit) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 
 export function readAddress() {

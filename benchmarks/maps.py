@@ -1,0 +1,67 @@
+"""`anchorlab map` on the labelled cohorts: how usable its clusters are, and what it costs."""
+
+import os
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from sklearn.manifold import TSNE
+
+from anchorlab.core.definition import Scope
+from anchorlab.core.explore.mapping import COMPONENTS
+from anchorlab.core.explore.projection import learn_projection, tf_ipf
+from anchorlab.core.explore.terms import count_words
+from anchorlab.core.index import Index
+from anchorlab.services.maps import delete_map, list_maps
+from benchmarks.cohorts import SHARED, Labelled, labelled
+from benchmarks.processes import Measured, measure
+from benchmarks.tables import print_table
+
+REFERENCE_PATIENTS = 10_000
+
+
+def run(shared: Path) -> None:
+    rows = []
+    for name in ("codiesp", "vaers"):
+        data = labelled(shared, name)
+        shares, measured, cpu = _map(data)
+        clusters, largest = int((shares.index > 0).sum()), float(shares.max())
+        rows.append((f"{name}: clusters", clusters, "4 to 30", 4 <= clusters <= 30))
+        rows.append((f"{name}: share of patients in the largest", largest, "at most 0.6", largest <= 0.6))
+    tsne_seconds, tsne_cpu = _tsne_alone(data.index)
+    for clock, ours, theirs in (("wall", measured.seconds, tsne_seconds), ("CPU", cpu, tsne_cpu)):
+        figure = f"vaers: {clock} time, {ours:.0f} s, over TSNE's on {REFERENCE_PATIENTS:,} patients, {theirs:.0f} s"
+        rows.append((figure, ours / theirs, "at most 1", ours <= theirs))
+    rows.append(("vaers: peak memory, GB", measured.peak_gb, "under 2", measured.peak_gb < 2))
+    print_table("Maps", ("Figure", "Value", "Target", "Holds"), rows)
+
+
+def _map(data: Labelled) -> tuple[pd.Series, Measured, float]:
+    """Each cluster's share of the patients, the run, and its CPU seconds."""
+    for kept in list_maps(data.workspace, data.cohort):  # the command would reuse it
+        delete_map(data.workspace, data.cohort, kept)
+    with tempfile.TemporaryDirectory() as folder:
+        out, before = Path(folder) / "map.csv", os.times()
+        command = ("-m", "anchorlab", "map", "--cohort", data.cohort.name, "--out", out)
+        measured, after = measure(*command, home=data.workspace.home), os.times()
+        cpu = after.children_user + after.children_system - before.children_user - before.children_system
+        return pd.read_csv(out, usecols=["cluster"]).cluster.value_counts(normalize=True), measured, cpu
+
+
+def _tsne_alone(index: Index) -> tuple[float, float]:
+    """The wall and CPU seconds that scikit-learn's defaults take, given the coordinates ready made."""
+    vocabulary = index.stream.vocabulary
+    counts = count_words(index, Scope())[np.random.default_rng(0).permutation(index.size)[:REFERENCE_PATIENTS]]
+    learned = learn_projection(counts, vocabulary, COMPONENTS)
+    assert learned
+    projection = learned[0]
+    coordinates = projection.coordinates(tf_ipf(counts, projection.columns_in(vocabulary), projection.ipf))
+    began, began_cpu = time.perf_counter(), time.process_time()
+    TSNE(random_state=0).fit_transform(coordinates)
+    return time.perf_counter() - began, time.process_time() - began_cpu
+
+
+if __name__ == "__main__":
+    run(SHARED)
