@@ -18,7 +18,7 @@ from anchorlab.services.phenotypes import create_phenotype, get_phenotype, list_
 from tests.building import records_of
 from tests.topics import topic_notes
 
-pytestmark = pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
+pytestmark = pytest.mark.parametrize("database_url", [None], ids=["sqlite"])
 
 SECTIONS = ("communication senses", "knowledge development psychological")
 MARKUP = '<a href="/x">mind</a> <b>'
@@ -180,7 +180,7 @@ def test_a_map_is_read_cut_downloaded_and_handed_to_the_workbench(workspace, ser
 
 
 def test_a_map_can_be_cancelled_and_tried_again(workspace, server, page):
-    cohort = import_records(workspace, "topics", records_of(topic_notes(well=300, wound=200))).cohort
+    cohort = import_records(workspace, "topics", records_of(topic_notes(well=120, wound=80))).cohort
     phenotype = create_phenotype(workspace, cohort, "Delirium", Definition(), "tester")
     explore = f"/phenotypes/{phenotype.id}/explore"
     server.client.post(f"{explore}/maps")
@@ -188,7 +188,7 @@ def test_a_map_can_be_cancelled_and_tried_again(workspace, server, page):
     page.goto(explore)
     expect(page.locator("#no-map")).to_contain_text("This map was cancelled")
     page.get_by_role("button", name="Try again").click()
-    expect(page.locator("#caption")).to_contain_text("one of 500 patients")
+    expect(page.locator("#caption")).to_contain_text("one of 200 patients")
     page.get_by_label("Delete this map").click()
     page.get_by_role("dialog").get_by_role("button", name="Delete").click()
     expect(page.locator("#no-map")).to_contain_text("No obvious anchor?")
