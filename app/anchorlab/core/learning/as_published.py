@@ -42,6 +42,7 @@ def fit_as_published(lesson: Lesson) -> Fitted:
         record=weights,
         negated=none,
         word=none,
+        form_headings=lesson.index.form_headings,
         plain=True,
         intercept=intercept + subsampling,
         c=float(expit(fit.held_out[y] + subsampling).mean()),

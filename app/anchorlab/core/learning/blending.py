@@ -79,6 +79,7 @@ def join_views(lesson: Lesson, views: Views) -> Fitted:
         record=by_term(record.terms, record.weights * ~record.negated) * share * calibration.slope,
         negated=by_term(record.terms, record.weights * record.negated) * share * calibration.slope,
         word=by_term(word_terms, strengths) * calibration.slope,
+        form_headings=lesson.index.form_headings,
         plain=False,
         intercept=calibration.intercept,
         c=calibration.c,

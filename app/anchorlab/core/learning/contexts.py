@@ -17,7 +17,7 @@ _STEPS_PER_SUM = 8
 def context_vectors(index: Index, wording: Ints) -> sp.csc_array:
     """[term, side × vocabulary] unit rows of positive pointwise mutual information."""
     finder, steps = Finder(wording, len(index.stream.vocabulary)), sampled_steps(index)
-    total = sp.csr_array((len(wording), 2 * len(index.stream.vocabulary)), dtype=np.float32)
+    total: sp.csr_array = sp.csr_array((len(wording), 2 * len(index.stream.vocabulary)), dtype=np.float32)
     random = np.random.default_rng(0)
     for first in range(0, len(steps), _STEPS_PER_SUM):
         found = []
@@ -27,7 +27,7 @@ def context_vectors(index: Index, wording: Ints) -> sp.csc_array:
             kept = np.flatnonzero(random.random(len(at)) * expected < MOST_MENTIONS)
             found.append((at[kept] + positions.start, length[kept], term[kept]))
         at, length, term = map(np.concatenate, zip(*found, strict=True))
-        total += _neighbours(index, at, length, term, len(wording))
+        total = total + _neighbours(index, at, length, term, len(wording))
     return _surprise(index, total).tocsc()
 
 

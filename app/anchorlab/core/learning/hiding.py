@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from anchorlab.core.arrays import Bools, Floats
+from anchorlab.core.arrays import Bools, Floats, run_of
 from anchorlab.core.codes import related_codes
 from anchorlab.core.definition import Definition
 from anchorlab.core.index import Index
@@ -13,8 +13,9 @@ from anchorlab.core.learning.lexicon import Lexicon
 from anchorlab.core.learning.mentions import PAD, holds_any
 from anchorlab.core.learning.presence import kept_facts
 from anchorlab.core.matching import token_ids
-from anchorlab.core.patterns import Code, Words, parse
+from anchorlab.core.patterns import ANY_NUMBER, Code, Words, parse
 from anchorlab.core.scope import positions_in_scope
+from anchorlab.core.steps import spread
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +31,7 @@ def find_hidden(index: Index, definition: Definition) -> Hidden:
     for text in (*(anchor.text for anchor in definition.anchors), *definition.hidden):
         for pattern in parse(text):
             if isinstance(pattern, Words):
-                for token in pattern.tokens:
+                for token in set(pattern.tokens) - {ANY_NUMBER}:
                     ids = token_ids(index, token)
                     tokens[ids.start : ids.stop] = True
                     alone[ids.start : ids.stop] |= len(pattern.tokens) == 1
@@ -57,12 +58,10 @@ def kin_terms(lexicon: Lexicon, hidden: Hidden) -> Bools:
 
 def hidden_lengths(index: Index, definition: Definition, hidden: Hidden) -> Floats:
     """[row] how much of each record's length is hidden."""
-    start, scope = index.postings.start, definition.learn_from.scope
-    lengths = np.zeros(index.size)
-    for token in np.flatnonzero(hidden.tokens):
-        positions = index.postings.positions[start[token] : start[token + 1]]
-        positions = positions[positions_in_scope(index, positions, scope, definition.window)]
-        np.add.at(lengths, np.searchsorted(index.row_start, positions, side="right") - 1, 1.0)
+    tokens, postings = np.flatnonzero(hidden.tokens), index.postings
+    positions = postings.positions[spread(postings.start[tokens], postings.start[tokens + 1])[0]]
+    positions = positions[positions_in_scope(index, positions, definition.learn_from.scope, definition.window)]
+    lengths = np.bincount(run_of(index.row_start, positions), minlength=index.size).astype(float)
     if hidden.codes.any():
         kept = hidden.codes[index.facts.code] & kept_facts(index, feature_scope(definition))
         lengths += np.bincount(index.facts.row[kept], minlength=index.size)

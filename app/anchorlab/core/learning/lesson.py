@@ -36,7 +36,7 @@ class Lesson:
         if len(rows) <= count:
             return rows
         lots = (self._lots(rows) << 31) + rows  # one person's stays come and go together
-        return rows[(lots < np.partition(lots, count)[count]) | (self.labels[rows] != 0)]
+        return np.asarray(rows[(lots < np.partition(lots, count)[count]) | (self.labels[rows] != 0)])
 
     def folds(self, rows: Ints, count: int) -> Ints:
         """[one of the rows] its fold. A person is in one fold, and the positive people are dealt out evenly."""

@@ -55,7 +55,7 @@ class Finder:
             self._levels.append((pd.Index(keys), term_of_node))
 
     def find(self, tokens: Ints) -> tuple[Ints, Ints, Ints]:
-        """The start, length and term of each mention. The last token must be one that no term has."""
+        """The start, length and term of each mention, shorter ones first. The last token must be in no term."""
         at, node = np.arange(len(tokens)), np.zeros(len(tokens), np.int64)
         starts, terms = [], []
         for level, (keys, term_of_node) in enumerate(self._levels):

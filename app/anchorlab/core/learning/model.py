@@ -1,6 +1,6 @@
 """A fitted model: all that is needed to score a record, and nothing about any patient."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -30,6 +30,7 @@ class Model:
     record: Floats  # [term] weight in the record view
     negated: Floats  # [term] that of its negated mentions
     word: Floats  # [term] weight in the word view
+    form_headings: list[str]  # of the cohort, since a single record cannot tell them
     plain: bool  # as published: any mention counts, and the length of a record does not
     intercept: float
     c: float  # the mean prediction for anchored patients whom the fit did not see
@@ -87,7 +88,7 @@ def score_index(model: Model, index: Index, definition: Definition, anchoring: A
     for term, name in enumerate(model.names[: model.written]):
         if min(ids := [index.stream.id_of(token) for token in name.split(" ")]) >= 0:
             wording[term, : len(ids)] = ids
-    scope = feature_scope(definition)
+    scope, index = feature_scope(definition), replace(index, form_headings=model.form_headings)
     cells = find_presence(index, wording, model.patterns, scope).tocsc()
     lengths = record_lengths(index, scope) - hidden_lengths(index, definition, find_hidden(index, definition))
     return capped(apply_model(model, cells, lengths, anchoring.nearness)[0], anchoring.anchored)

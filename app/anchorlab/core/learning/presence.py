@@ -10,7 +10,7 @@ from anchorlab.core.arrays import Bools, Floats, Ints
 from anchorlab.core.definition import Definition, Period, Sources, Window
 from anchorlab.core.facts import key_of
 from anchorlab.core.index import Index
-from anchorlab.core.learning.mentions import Finder, row_steps, rows_in
+from anchorlab.core.learning.mentions import LONGEST_PHRASE, Finder, row_steps, rows_in
 from anchorlab.core.learning.structured import find_structured
 from anchorlab.core.marks import Mark
 from anchorlab.core.patterns import Code, Range
@@ -36,11 +36,11 @@ def find_presence(index: Index, wording: Ints, patterns: Sequence[Code | Range],
     finder = Finder(wording, len(index.stream.vocabulary))
     structured = find_structured(index.facts, patterns, kept_facts(index, scope), index.size).tocsr()
     structured.data = np.full(structured.nnz, AFFIRMED, np.uint8)
-    blocks = [sp.csr_array((0, len(wording) + len(patterns)), dtype=np.uint8)]
+    blocks = []
     for rows, positions in row_steps(index):
         written = _find_wording(index, finder, len(wording), rows, positions, scope)
         blocks.append(sp.hstack([written, structured[rows.start : rows.stop]], format="csr"))
-    return sp.vstack(blocks, format="csr")
+    return sp.csr_array(sp.vstack(blocks) if blocks else (0, len(wording) + len(patterns)), dtype=np.uint8)
 
 
 def held(cells: sp.csc_array, negated: Bools | bool = False) -> sp.csc_array:
@@ -92,13 +92,14 @@ def _kept_positions(index: Index, positions: slice, scope: FeatureScope) -> Bool
 def _find_wording(
     index: Index, finder: Finder, width: int, rows: range, positions: slice, scope: FeatureScope
 ) -> sp.csr_array:
-    marks = index.context.marks[positions] & int(Definition(period=scope.period).ignored_marks())
-    bits = np.select([marks == 0, marks & int(Mark.NEGATED) > 0], [AFFIRMED, NEGATED], _SET_ASIDE).astype(np.uint8)
-    at, _, term = finder.find(index.stream.tokens[positions])
+    at, length, term = finder.find(index.stream.tokens[positions])
     kept = _kept_positions(index, positions, scope)[at]
-    at, term = at[kept], term[kept]
+    at, length, term = at[kept], length[kept], term[kept]
+    marks = np.concatenate([index.marks_of(at[length == n] + positions.start, n) for n in range(1, LONGEST_PHRASE + 1)])
+    marks &= int(Definition(period=scope.period).ignored_marks())
+    bits = np.select([marks == 0, marks & int(Mark.NEGATED) > 0], [AFFIRMED, NEGATED], _SET_ASIDE)
     # One sort brings together the mentions of a term in a row, with their bits in the lowest places.
-    keys = np.sort((rows_in(index, rows)[at].astype(np.int64) * width + term) << 3 | bits[at])
+    keys = np.sort((rows_in(index, rows)[at].astype(np.int64) * width + term) << 3 | bits)
     firsts = np.flatnonzero(np.diff(keys >> 3, prepend=-1))
     row, term = np.divmod(keys[firsts] >> 3, max(width, 1))
     cells = np.bitwise_or.reduceat((keys & 7).astype(np.uint8), firsts)

@@ -96,9 +96,7 @@ def _obstacle(lesson: Lesson) -> str | None:
             f"learning needs at least {MIN_POSITIVES}. Add another anchor, or label more patients yes."
         )
     if others < _MIN_OTHERS:
-        return (
-            "Nearly every patient is anchored, which leaves too few to compare them with. Use a more specific anchor."
-        )
+        return "Nearly every patient is anchored, which leaves too few to compare with. Use a more specific anchor."
     return None
 
 

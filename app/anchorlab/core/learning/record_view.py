@@ -56,10 +56,8 @@ class Trainer:
         self._cells = features.by_row[self.rows].tocsc()
         self._positives = features.by_row[chosen[0]]
 
-        usable = ~lesson.hidden
-        usable[: lexicon.written] &= lexicon.meaningful & (
-            lexicon.wording[:, 1] == PAD
-        )  # phrases only repeated their words
+        usable = ~lesson.hidden  # and no phrases, which only repeat their words here
+        usable[: lexicon.written] &= lexicon.meaningful & (lexicon.wording[:, 1] == PAD)
         self._terms = np.flatnonzero(usable & (features.affirmed + features.negated > 0))
         self._holders = np.stack([features.affirmed[self._terms], features.negated[self._terms]])
         self._idf = np.log(lesson.index.size / np.maximum(self._holders, 1))

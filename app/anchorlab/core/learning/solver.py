@@ -29,6 +29,12 @@ def fit_nonnegative(x: sp.csc_array, y: Bools, counts: Floats, l1: float, l2: fl
 
     start = np.append(np.zeros(x.shape[1]), np.log(share / (1 - share))) / scales
     bounds = Bounds(np.append(np.zeros(x.shape[1]), -np.inf), np.inf)
-    options = {"maxiter": _MOST_STEPS, "ftol": _TOLERANCE}
-    found = minimize(objective, start, jac=True, method="L-BFGS-B", bounds=bounds, options=options).x * scales
-    return found[:-1], float(found[-1])
+    found = minimize(
+        objective,
+        start,
+        jac=True,
+        method="L-BFGS-B",
+        bounds=bounds,
+        options={"maxiter": _MOST_STEPS, "ftol": _TOLERANCE},
+    )
+    return (found.x * scales)[:-1], float(found.x[-1] * scales[-1])

@@ -9,8 +9,9 @@ import numpy as np
 import scipy.sparse as sp
 
 from anchorlab.core.arrays import Bools, Floats, Ints, place_of, places_with_prefix, starts_of
-from anchorlab.core.codes import is_icd
+from anchorlab.core.codes import is_icd, named_codes
 from anchorlab.core.facts import Facts
+from anchorlab.core.icd import describe
 from anchorlab.core.learning.wording import MIN_PATIENTS
 from anchorlab.core.patterns import MAX_LENGTH, Code, Range, parse, write_code, write_name
 
@@ -20,6 +21,7 @@ _ID_LIKE = 0.5  # an attribute with more distinct values per use than this names
 _ID_NAME = re.compile(r"(^|[\W_])(id|mrn|nhs|ssn|identifier|uuid|zip|postcode|phone)($|[\W_])")
 _MOSTLY = 0.8
 _ICD_CATEGORY = 3  # characters
+_PLAIN_ICD = re.compile(r"[a-z0-9]+(\.[a-z0-9]*[a-wyz0-9])?")  # no range, and no x that stands for any digit
 
 
 @dataclass(frozen=True)
@@ -55,7 +57,7 @@ def structured_pattern(name: str) -> Code | Range:
 
 
 def find_structured(facts: Facts, patterns: Sequence[Code | Range], kept: Bools, height: int) -> sp.csc_array:
-    """[row, pattern] how many of the kept facts match: `find_facts` for many patterns without wildcards."""
+    """[row, pattern] whether one of the kept facts matches: `find_facts` for many patterns without wildcards."""
     by_code = _facts_by_code(facts)
     named = codes_named(facts, patterns)
     columns = []
@@ -65,8 +67,8 @@ def find_structured(facts: Facts, patterns: Sequence[Code | Range], kept: Bools,
             found = found[(facts.value[found] >= pattern.low) & (facts.value[found] <= pattern.high)]
         columns.append(facts.row[found[kept[found]]])
     rows = np.concatenate([np.zeros(0, np.int32), *columns])
-    start = starts_of([len(column) for column in columns]).astype(np.int32)
-    matrix = sp.csc_array((np.ones(len(rows), np.int32), rows, start), shape=(height, len(patterns)))
+    starts = starts_of([len(column) for column in columns]).astype(np.int32)
+    matrix = sp.csc_array((np.ones(len(rows), bool), rows, starts), shape=(height, len(patterns)))
     matrix.sum_duplicates()
     return matrix
 
@@ -89,22 +91,25 @@ def codes_named(facts: Facts, patterns: Sequence[Code | Range]) -> sp.csr_array:
     undotted = {s: sorted((k.replace(".", ""), at) for at, k in enumerate(keys[s])) for s in filter(is_icd, keys)}
     stems = {source: [stem for stem, _ in pairs] for source, pairs in undotted.items()}
 
-    def places(pattern: Code | Range) -> Sequence[int]:
+    def named_by(pattern: Code | Range) -> Sequence[int]:
         code = pattern if isinstance(pattern, Code) else pattern.code
-        own = keys.get(pattern.source, [])
+        codes, own = facts.codes_of(pattern.source), keys.get(pattern.source, [])
         if code is None:
-            return range(len(own))
+            return codes
         if code.literal or code.source not in stems:
-            return [place] if (place := place_of(own, code.code)) >= 0 else []
-        under = [
-            undotted[code.source][at][1] for at in places_with_prefix(stems[code.source], code.code.replace(".", ""))
+            return [codes[place]] if (place := place_of(own, code.code)) >= 0 else []
+        if not _PLAIN_ICD.fullmatch(code.code):
+            return [int(each) for each in np.flatnonzero(named_codes(facts, code))]
+        places = places_with_prefix(stems[code.source], code.code.replace(".", ""))
+        under = (undotted[code.source][place][1] for place in places)
+        return [
+            codes[at] for at in under if "." not in own[at] or "." not in code.code or own[at].startswith(code.code)
         ]
-        return [at for at in under if "." not in own[at] or "." not in code.code or own[at].startswith(code.code)]
 
-    lists = [[facts.codes_of(pattern.source).start + place for place in places(pattern)] for pattern in patterns]
-    codes = np.array([code for codes in lists for code in codes], np.int32)
+    lists = list(map(named_by, patterns))
+    flat = np.array([code for each in lists for code in each], np.int32)
     size = len(facts.keys)
-    named = sp.csr_array((np.ones(len(codes), bool), codes, starts_of(list(map(len, lists)))), shape=(len(lists), size))
+    named = sp.csr_array((np.ones(len(flat), bool), flat, starts_of(list(map(len, lists)))), shape=(len(lists), size))
     children = sp.csr_array((np.ones(len(facts.child), bool), (facts.parent, facts.child)), shape=(size, size))
     while children.nnz and (wider := named + named @ children).nnz > named.nnz:
         named = wider
@@ -142,7 +147,7 @@ def _event_terms(facts: Facts, source: str, by_code: sp.csc_array) -> Iterator[N
                 yield from (Named(band, "code", description) for band in band_names(name, _cut_points(values)))
         category = written.partition(".")[0] if "." in written else written[:_ICD_CATEGORY]
         if is_icd(source) and category and category.casefold() not in known:
-            yield Named(write_code(source, category), "code", "")
+            yield Named(write_code(source, category), "code", describe(source, category.casefold()))
 
 
 def _cut_points(values: Floats) -> list[float]:
