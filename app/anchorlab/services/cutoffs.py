@@ -53,7 +53,8 @@ def set_cutoff(workspace: Workspace, cohort: Cohort, phenotype_id: int, top: int
 
 
 def check_top(cohort: Cohort, top: int) -> None:
-    if not 1 <= top <= (rows := cohort.counts["rows"]):
+    rows = cohort.counts["rows"]
+    if not 1 <= top <= rows:
         raise UserError(
             f"A cut-off cannot select {top:,} of {rows:,} {cohort.unit}s. Give a number from 1 to {rows:,}."
         )

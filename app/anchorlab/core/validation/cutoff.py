@@ -7,7 +7,8 @@ import numpy as np
 from anchorlab.core.arrays import Bools, Floats, Ints
 from anchorlab.core.learning.ranking import Ranking
 
-SUGGESTED_SCORE = 0.5
+# Scores run higher than the chance of being a case: on all three benchmark cohorts, mean F1 is better here than at 0.5.
+SUGGESTED_SCORE = 0.9
 SCORE_BARS = 20
 STOPS_PER_BAR = 10
 
