@@ -114,3 +114,21 @@ def test_the_other_anchors_model_tells_a_related_anchor_from_an_unrelated_one(wo
     assert examine(open_bench(workspace, cohort, phenotype), Anchor("convulsion")).agreement > 0.9
     phenotype = add_anchor(workspace, cohort, phenotype, Anchor("rash"), "ann")
     assert "agreement" in examine(open_bench(workspace, cohort, phenotype), Anchor("rash")).worries
+
+
+def test_the_informative_order_spreads_over_doubtful_terms_and_reaches_everyone(workspace):
+    words = ["seizure", "seizure", "convulsion", "fit", "rash", "cough", "nausea", "chills"]
+    notes = {
+        f"{n:03}": f"Had a {words[n % 8]} with jerking, then drowsy." if n % 8 < 4 else f"Mild {words[n % 8]} today."
+        for n in range(96)
+    }
+    cohort = import_records(workspace, "small", records_of(notes), unit="patient").cohort
+    phenotype = create_phenotype(workspace, cohort, "Seizure", definition_of("seizure"), "ann")
+    refit(workspace, phenotype.id)
+    bench = open_bench(workspace, cohort, phenotype)
+    hand = hand_of(lambda holding: next_patient(bench, "informative", "ann", holding), 99)
+    assert sorted(dealt.row for dealt in hand) == np.flatnonzero(~bench.fit.anchoring.anchored).tolist()
+    assert {"convulsion", "fit"} <= {words[dealt.row % 8] for dealt in hand[:4]}
+    for dealt in hand[:4]:
+        assert dealt.term
+        assert dealt.term in notes[bench.index.patient_ids[dealt.row]].lower()

@@ -54,13 +54,13 @@ def test_an_anchors_settings_are_counted_saved_and_shown_again(workspace, cohort
     save(page)
     assert get_phenotype(workspace, phenotype.id).revision == revision
 
-    page.get_by_role("combobox", name="Add an anchor").fill("sob")
+    page.get_by_role("combobox", name="Add an anchor").fill("peritoneal spread")
     page.keyboard.press("Enter")
     page.get_by_role("button", name="Add it with other settings").click()
     expect(trial).to_contain_text("only where it does not count")
     sheet.get_by_label("negated").check()
     save(page, "Add")
-    assert definition().anchors[1] == Anchor("sob", also_counts=("negated",))
+    assert definition().anchors[1] == Anchor("peritoneal spread", also_counts=("negated",))
     expect(page.locator("#anchor-box")).to_have_value("")
 
 

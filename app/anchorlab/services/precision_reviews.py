@@ -29,8 +29,10 @@ def measure_precision(bench: Bench, anchor: Anchor) -> Precision:
 def next_of_sample(bench: Bench, anchor: Anchor, size: int, reviewer: str, holding: Collection[int]) -> Dealt | None:
     """Patients who have a label already are asked about too: passing them over would spoil the sample."""
     answers = answers_in(bench.workspace, bench.phenotype.id, anchor_key(anchor))
-    rows = [row for row in _sample(bench, anchor)[:size].tolist() if bench.index.ids_of(row) not in answers]
-    return deal(bench, anchor_key(anchor), reviewer, holding, ((row, anchor.text) for row in rows), exclusive=False)
+    left = [
+        (row, anchor.text) for row in _sample(bench, anchor)[:size].tolist() if bench.index.ids_of(row) not in answers
+    ]
+    return deal(bench, anchor_key(anchor), reviewer, holding, lambda _: left, exclusive=False)
 
 
 def _sample(bench: Bench, anchor: Anchor) -> Ints:

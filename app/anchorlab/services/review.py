@@ -1,12 +1,14 @@
 """Give a reviewer one patient after another, and take their answers as labels."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import Literal, TypeAlias
 
 from anchorlab.core.errors import NotFoundError, UserError
-from anchorlab.services.labels import labels_of, set_label
+from anchorlab.core.informative import most_informative
+from anchorlab.services.indexes import open_features
+from anchorlab.services.labels import labels_of, rows_of, set_label
 from anchorlab.services.phenotypes import existing_phenotype
 from anchorlab.services.workbench import Bench
 from anchorlab.services.workspace import Workspace
@@ -15,6 +17,7 @@ from anchorlab.store.review_cards import Card, change_card, give_card, list_card
 from anchorlab.store.schema import now
 
 Order: TypeAlias = Literal["score", "informative"]
+Candidates: TypeAlias = Callable[[set[Ids]], Iterable[tuple[int, str]]]  # from who is taken, to rows and their terms
 
 MAX_HELD = 100  # unanswered cards; a page holds 10, or 35 at five answers a second
 RECENT = 20
@@ -38,24 +41,26 @@ class Yield:
 
 def next_patient(bench: Bench, order: Order, reviewer: str, holding: Collection[int]) -> Dealt | None:
     """An unanchored patient whom nobody has labelled, or has open; None if there are no more."""
-    if bench.fit is None:
+    if (fit := bench.fit) is None:
         raise UserError("The ranking is being prepared. The review will start when it is ready.")
-    if bench.fit.ranking.reason:
+    if fit.ranking.reason:
         return None
-    ranked = bench.fit.ranking.order
-    candidates = ((int(row), "") for row in ranked[~bench.fit.anchoring.anchored[ranked]])
+    features = open_features(bench.workspace, bench.cohort, fit.definition)
+
+    def candidates(taken: set[Ids]) -> Iterator[tuple[int, str]]:
+        if order == "informative":
+            asked = rows_of(bench.index, taken)
+            if best := most_informative(features, fit.ranking, fit.anchoring.anchored, asked[asked >= 0]):
+                yield best
+        yield from ((int(row), "") for row in fit.ranking.order if not fit.anchoring.anchored[row])
+
     return deal(bench, order, reviewer, holding, candidates, exclusive=True)
 
 
 def deal(
-    bench: Bench,
-    queue: str,
-    reviewer: str,
-    holding: Collection[int],
-    candidates: Iterable[tuple[int, str]],
-    exclusive: bool,
+    bench: Bench, queue: str, reviewer: str, holding: Collection[int], candidates: Candidates, exclusive: bool
 ) -> Dealt | None:
-    """Give the first of the (row, term) that is not in hand; with `exclusive`, nor labelled or in another's hand."""
+    """Give the first candidate who is not in hand; with `exclusive`, nor labelled or in another's hand."""
     if len(holding) >= MAX_HELD:
         raise UserError("Too many answers are waiting to be saved. More patients will come once they are.")
     with bench.workspace.write() as db:
@@ -63,7 +68,7 @@ def deal(
         cards = list_cards(db, bench.phenotype.id, verdict="")
         taken = {card.ids for card in cards if card.id in holding or (exclusive and _reserved(card, reviewer))}
         taken.update(current_labels(db, bench.phenotype.id) if exclusive else ())
-        for row, term in candidates:
+        for row, term in candidates(taken):
             if (ids := bench.index.ids_of(row)) not in taken:
                 return Dealt(give_card(db, bench.phenotype.id, queue, reviewer, ids), row, term)
     return None
