@@ -1,6 +1,8 @@
 """Whether the intervals of a sealed validation hold the truth, with the cohorts' labels answering for a reviewer."""
 
+from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -8,7 +10,7 @@ import numpy as np
 from anchorlab.core.arrays import Bools, Floats
 from anchorlab.core.definition import Definition
 from anchorlab.core.validation.cutoff import suggested_top
-from anchorlab.core.validation.estimates import estimate
+from anchorlab.core.validation.estimates import estimate, estimate_proportions
 from anchorlab.core.validation.measures import MEASURES
 from anchorlab.core.validation.planning import PLANNED, planned_widths
 from anchorlab.core.validation.sampling import Answers, count_strata, draw, stratify
@@ -17,8 +19,19 @@ from benchmarks.cohorts import SHARED, auc_pr, labelled
 from benchmarks.tables import print_table
 
 SAMPLES, SIZE, TOP_PER_ANCHORED = 500, 200, 1.5
+AUC_SAMPLES = 100  # it has no target, and takes most of the time
 COVERAGE = 0.92
 WIDTHS = {"vaers": (0.21, 0.50, 0.045), "codiesp": (0.15, 0.28, 0.05)}  # in the order of PLANNED
+_ROUNDING = 1e-12
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    """One phenotype's samples, by measure."""
+
+    held: dict[str, float]
+    widths: dict[str, Floats]  # [sample]
+    planned: dict[str, float]  # the width that was promised before the draw
 
 
 def run(shared: Path) -> None:
@@ -44,42 +57,45 @@ def _fits(shared: Path, name: str) -> Iterator[tuple[str, Fit, Bools, Bools]]:
 
 
 def _intervals(name: str, fits: list[tuple[str, Fit, Bools, Bools]]) -> None:
-    held, widths, planned = map(np.array, zip(*(_simulate(*each[1:]) for each in fits), strict=True))
+    trials = {task: _simulate(*rest) for task, *rest in fits}
     print_table(
-        f"{name}: share of {SAMPLES} samples of {SIZE} whose interval holds the truth (median width)",
+        f"{name}: share of {SAMPLES} samples of {SIZE} ({AUC_SAMPLES} for AUC-PR) that hold the truth; median width",
         ["Phenotype", *MEASURES.values()],
         [
-            [task, *(f"{share:.3f} ({width:.3f})" for share, width in zip(own, np.median(wide, axis=0), strict=True))]
-            for (task, *_), own, wide in zip(fits, held, widths, strict=True)
+            [task, *(f"{own.held[measure]:.3f}, {np.median(own.widths[measure]):.3f}" for measure in MEASURES)]
+            for task, own in trials.items()
         ],
     )
     rows = []
-    for measure, target, promised in zip(PLANNED, WIDTHS[name], np.median(planned, axis=0).tolist(), strict=True):
-        place = list(MEASURES).index(measure)
-        worst, width = float(held[:, place].min()), float(np.median(widths[..., place]))
-        rows.append([MEASURES[measure], worst, COVERAGE, worst >= COVERAGE, width, target, width <= target, promised])
+    for measure, target in zip(PLANNED, WIDTHS[name], strict=True):
+        worst = min(own.held[measure] for own in trials.values())
+        width = float(np.median([own.widths[measure] for own in trials.values()]))
+        planned = float(np.median([own.planned[measure] for own in trials.values()]))
+        rows.append([MEASURES[measure], worst, COVERAGE, worst >= COVERAGE, width, target, width <= target, planned])
     header = ["Measure", "Worst coverage", "Target", "Holds", "Median width", "Target", "Holds", "Width as planned"]
     print_table(f"{name}: intervals", header, rows)
 
 
-def _simulate(fit: Fit, cases: Bools, judged: Bools) -> tuple[Floats, Floats, list[float]]:
-    """[measure] coverage, [sample, measure] widths, and the widths that were promised before the draw."""
+def _simulate(fit: Fit, cases: Bools, judged: Bools) -> Trial:
     order = fit.ranking.order[judged[fit.ranking.order]]
     case, anchored = cases[order], fit.anchoring.anchored[order]
     top = round(TOP_PER_ANCHORED * anchored.sum())
     hit, cleared = case[:top].sum(), (~case[top:]).sum()
     truth = [hit / top, hit / case.sum(), cleared / (~case).sum(), cleared / len(case[top:]), case.mean()]
     truth.append(auc_pr(order, cases, judged))
-    stratum, ends = stratify(anchored, top), []
-    sizes = count_strata(stratum)
+    stratum = stratify(anchored, top)
+    sizes, ends = count_strata(stratum), defaultdict(list)
     for seed in range(SAMPLES):
         drawn = draw(stratum, SIZE, np.random.default_rng(seed))
-        figures = estimate(Answers(sizes, stratum[drawn], drawn + 1, case[drawn]))
-        ends.append([(figures[measure].low, figures[measure].high) for measure in MEASURES])
-    low, high = np.moveaxis(np.array(ends, float), -1, 0)  # a figure that is missing is NaN, and holds nothing
-    held = (low <= np.add(truth, 1e-12)) & (np.subtract(truth, 1e-12) <= high)
-    planned = planned_widths(stratum, fit.ranking.score[order], SIZE)
-    return held.mean(axis=0), np.nan_to_num(high - low, nan=1), list(planned.values())
+        answers = Answers(sizes, stratum[drawn], drawn + 1, case[drawn])
+        for measure, figure in (estimate if seed < AUC_SAMPLES else estimate_proportions)(answers).items():
+            ends[measure].append((figure.low, figure.high))
+    held, widths = {}, {}
+    for measure, true in zip(MEASURES, truth, strict=True):
+        low, high = np.array(ends[measure], float).T  # a figure that is missing is NaN, and holds nothing
+        held[measure] = float(np.mean((low <= true + _ROUNDING) & (true - _ROUNDING <= high)))
+        widths[measure] = np.nan_to_num(high - low, nan=1)
+    return Trial(held, widths, planned_widths(stratum, fit.ranking.score[order], SIZE))
 
 
 def _suggested(fit: Fit, cases: Bools, judged: Bools) -> list[float]:

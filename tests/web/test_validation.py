@@ -7,8 +7,9 @@ from anchorlab.core.definition import Anchor
 from anchorlab.services.anchors import add_anchor
 from anchorlab.services.cutoffs import chosen_cutoff
 from anchorlab.services.labels import set_label
+from anchorlab.services.phenotypes import copy_phenotype
 from anchorlab.services.sample_reviews import open_review
-from anchorlab.services.samples import ask_second_review, draw_sample, list_samples
+from anchorlab.services.samples import ask_second_review, discard_sample, draw_sample, list_samples
 from anchorlab.store.gold import replace_gold_labels
 from tests.people import HTML, Site
 from tests.sampling import verdicts_for, write_sheet
@@ -47,7 +48,6 @@ def test_a_blind_page_holds_no_score_rank_or_anchor_mark(workspace, cohort, phen
     draw_sample(workspace, cohort, phenotype.id, 40, seed=0)
     assert all_cards(reviewer, f"{here}/blind/1") == cards
     assert reviewer.post(f"{here}/blind/1/answer", data={"card": 40, "verdict": "yes"}).status_code == 404
-    assert reviewer.post(f"{here}/blind/3/next").status_code == 404
 
 
 def test_a_second_reviewer_is_blind_to_the_first_and_an_editor_settles(workspace, cohort, phenotype):
@@ -74,6 +74,17 @@ def test_a_second_reviewer_is_blind_to_the_first_and_an_editor_settles(workspace
     assert "As plain as day" in card["html"]
     assert editor.post(f"{url}/answer?settle=true", data={"card": 0, "verdict": "no"}).json()["progress"] == "0 left"
     assert open_review(workspace, sample).tally["no"] == 1
+
+
+def test_a_page_left_open_cannot_answer_for_another_sample(workspace, cohort, phenotype):
+    reviewer = Site(workspace).person("ada", "reviewer", cohort)
+    other = copy_phenotype(workspace, phenotype.id, "Other", "tester")
+    discarded, foreign = (draw_sample(workspace, cohort, own.id, 8) for own in (phenotype, other))
+    page = reviewer.get(f"/phenotypes/{phenotype.id}/blind", headers=HTML).text
+    discard_sample(workspace, discarded)
+    assert draw_sample(workspace, cohort, phenotype.id, 8).number == discarded.number
+    for url in (re.search('data-answer="(.*?)"', page)[1], f"/phenotypes/{phenotype.id}/blind/{foreign.id}/answer"):
+        assert reviewer.post(url, data={"card": 0, "verdict": "yes"}).status_code == 404
 
 
 def test_from_the_cutoff_to_the_report(workspace, cohort, phenotype, ward, server, page, tmp_path):

@@ -3,7 +3,7 @@
 import zlib
 from collections import Counter
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from typing import Literal, TypeAlias, cast
 
 import numpy as np
 from sqlalchemy import Connection
@@ -37,7 +37,9 @@ class Review:
     def outcome(self, patient: Sampled) -> Outcome:
         final = self.answers.get((patient.ids, "final"))
         verdicts = {answer.verdict for answer in ([final] if final else self.independent(patient))}
-        return "disputed" if len(verdicts) > 1 else next(iter(verdicts), "") or "unanswered"
+        if len(verdicts) != 1:
+            return "disputed" if verdicts else "unanswered"
+        return cast(Outcome, verdicts.pop())
 
     @property
     def tally(self) -> dict[Outcome, int]:

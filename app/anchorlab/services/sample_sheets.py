@@ -79,10 +79,11 @@ def record_sheet(
                 f"The sheet would change verdicts that {min(others)} gave, so nothing was recorded. Record it as the "
                 "second reviewer's, or as the final verdicts (on the command line, --round second or --round final)."
             )
-        fresh = [ids for ids in given if ids not in old or ids in changed]
-        store.add_answers(
-            db, review.sample, round_, [(ids, Answer(*vars(given[ids]).values(), author)) for ids in fresh]
-        )
+        answers = {ids: Answer(label.verdict, label.comment, author) for ids, label in given.items()}
+        fresh = [(ids, answer) for ids, answer in answers.items() if ids not in old or ids in changed]
+        store.add_answers(db, review.sample, round_, fresh)
+        if round_ == "second":  # or the queue would take these patients for done
+            store.change_sample(db, review.sample, second_review=True)
         left = read_review(db, review.sample).tally["unanswered"]
     done = f"Recorded {counted(len(given), 'verdict')} for {review.sample.kind} sample {review.sample.number}"
     done += f", {len(changed):,} of them changed" * bool(changed)

@@ -96,29 +96,28 @@ def list_samples(workspace: Workspace, phenotype_id: int) -> list[Sample]:
 
 
 def sample_numbered(workspace: Workspace, phenotype_id: int, number: int) -> Sample:
-    with workspace.read() as db:
-        return existing_sample(db, phenotype_id, number)
-
-
-def existing_sample(db: Connection, phenotype_id: int, number: int) -> Sample:
-    for sample in store.list_samples(db, phenotype_id):
+    for sample in list_samples(workspace, phenotype_id):
         if sample.number == number:
             return sample
     raise NotFoundError(f"This phenotype has no sample {number}. See which it has on its Validate page.")
 
 
+def get_sample(workspace: Workspace, phenotype_id: int, sample_id: int) -> Sample:
+    with workspace.read() as db:
+        return _existing_sample(db, phenotype_id, sample_id)
+
+
 def locked_sample(db: Connection, sample: Sample) -> Sample:
     """As it stands now; nobody else changes it or its verdicts until the transaction ends."""
     existing_phenotype(db, sample.phenotype_id, lock=True)
-    current = existing_sample(db, sample.phenotype_id, sample.number)
-    if current.id != sample.id:
-        raise NotFoundError("This sample has been discarded. Reload the page.")
-    return current
+    return _existing_sample(db, sample.phenotype_id, sample.id)
 
 
 def answered_samples(workspace: Workspace, phenotype_id: int, kind: Kind) -> list[Sample]:
     """The one that last got a verdict comes first, so a new draw never hides a finished review."""
-    found = [each for each in list_samples(workspace, phenotype_id) if each.kind == kind and each.answered_at]
+    with workspace.read() as db:
+        own = [each for each in store.list_samples(db, phenotype_id) if each.kind == kind]
+        found = [each for each in own if store.answers_in(db, each)]
     return sorted(found, key=lambda sample: sample.answered_at or sample.created_at, reverse=True)
 
 
@@ -132,6 +131,13 @@ def discard_sample(workspace: Workspace, sample: Sample) -> None:
         if store.answers_in(db, locked_sample(db, sample)):
             raise UserError("This sample has verdicts, so it is kept. Draw another beside it.")
         store.delete_sample(db, sample)
+
+
+def _existing_sample(db: Connection, phenotype_id: int, sample_id: int) -> Sample:
+    for sample in store.list_samples(db, phenotype_id):
+        if sample.id == sample_id:
+            return sample
+    raise NotFoundError("This sample does not exist, or has been discarded. Open the phenotype again.")
 
 
 def _checked_size(cohort: Cohort, size: int) -> int:

@@ -5,6 +5,7 @@ from datetime import date
 
 import numpy as np
 
+from anchorlab.core.arrays import Ints
 from anchorlab.core.errors import UserError
 from anchorlab.core.validation.agreement import cohens_kappa
 from anchorlab.core.validation.curves import Aim, top_for
@@ -68,7 +69,7 @@ def validate(workspace: Workspace, cohort: Cohort, phenotype: Phenotype, sample:
     review = open_review(workspace, sample)
     (patients, answers), tally = review.decided(), review.tally
 
-    def part(kept: list[bool], sizes: list[int]) -> Answers:
+    def part(kept: list[bool], sizes: list[int] | Ints) -> Answers:
         return answers.among(np.array(kept, bool), np.array(sizes))
 
     def shown(figures: Figures, basis: Answers) -> Figures:
@@ -103,9 +104,7 @@ def reported_sample(workspace: Workspace, phenotype: Phenotype) -> Sample:
 def latest_summary(workspace: Workspace, phenotype: Phenotype) -> ValidationSummary | None:
     """That of the sealed sample which was finished last or, if none is finished, answered last."""
     reviews = [open_review(workspace, sample) for sample in answered_samples(workspace, phenotype.id, "sealed")]
-    review = min(
-        (each for each in reviews if each.answers), key=lambda each: each.tally["unanswered"] > 0, default=None
-    )
+    review = min(reviews, key=lambda each: each.tally["unanswered"] > 0, default=None)
     if review is None:
         return None
     cohort, sample, left = get_cohort(workspace, phenotype.cohort_id), review.sample, review.tally["unanswered"]

@@ -19,7 +19,7 @@ from anchorlab.core.validation.measures import (
 from anchorlab.core.validation.sampling import ANCHORED, BAND, SELECTED, Answers, count_strata
 
 _DRAWS = 4000
-_MAX_CELLS = 400_000  # draws times answers for AUC-PR, which keeps it quick ...
+_MAX_CELLS = 200_000  # draws times answers for AUC-PR, which keeps it quick ...
 _LEAST_DRAWS = 200  # ... down to this many draws, in a sample so large that its intervals are narrow
 
 

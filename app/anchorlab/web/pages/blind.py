@@ -68,10 +68,10 @@ def queue(
         chosen = sample_with_work(workspace, phenotype.id, index, reviewer)
     else:
         chosen = sample_numbered(workspace, phenotype.id, sample)
-    return render(request, "validate/blind.html", number=chosen.number, adjudicating=adjudicating)
+    return render(request, "validate/blind.html", sample=chosen, adjudicating=adjudicating)
 
 
-@router.post("/{number}/next")
+@router.post("/{sample_id}/next")
 @allow(Who.REVIEWER, "viewed a patient in a blind review")
 def next_card(
     request: Request, cohort: ItsCohort, desk: TheDesk, holding: Annotated[list[int] | None, Form()] = None
@@ -90,7 +90,7 @@ def next_card(
     return {"cards": cards, "progress": desk.progress(review), "finished": finished}
 
 
-@router.post("/{number}/answer")
+@router.post("/{sample_id}/answer")
 @allow(Who.REVIEWER, "gave a blind verdict")
 def answer(
     request: Request,
@@ -102,7 +102,7 @@ def answer(
     return desk.save(request, place, verdict, comment)
 
 
-@router.post("/{number}/undo")
+@router.post("/{sample_id}/undo")
 @allow(Who.REVIEWER, "took back a blind verdict")
 def undo(request: Request, desk: TheDesk, place: Place) -> dict[str, str]:
     return desk.save(request, place, "", "")

@@ -77,7 +77,7 @@ def draw(
     return go_to(request, f"/phenotypes/{phenotype.id}/validate?sample={sample.number}")
 
 
-@router.post("/samples/{number}/second-review")
+@router.post("/samples/{sample_id}/second-review")
 @allow(Who.EDITOR, "asked for a second review, or called it off")
 def second_review(
     request: Request, workspace: TheWorkspace, sample: TheSample, wanted: Annotated[bool, Form()] = False
@@ -86,21 +86,21 @@ def second_review(
     return go_to(request, f"/phenotypes/{sample.phenotype_id}/validate?sample={sample.number}")
 
 
-@router.post("/samples/{number}/discard")
+@router.post("/samples/{sample_id}/discard")
 @allow(Who.EDITOR, "discarded a sample")
 def discard(request: Request, workspace: TheWorkspace, sample: TheSample) -> Response:
     samples.discard_sample(workspace, sample)
     return go_to(request, f"/phenotypes/{sample.phenotype_id}/validate")
 
 
-@router.get("/samples/{number}/sheet.csv")
+@router.get("/samples/{sample_id}/sheet.csv")
 @allow(Who.EDITOR, "exported a sample's sheet")
 def sheet(workspace: TheWorkspace, cohort: ItsCohort, phenotype: ThePhenotype, sample: TheSample) -> Response:
     table = blank_sheet(open_review(workspace, sample), cohort)
     return download(to_csv(table), f"{phenotype.name} {sample.kind} sample {sample.number}.csv", "text/csv")
 
 
-@router.post("/samples/{number}/sheet")
+@router.post("/samples/{sample_id}/sheet")
 @allow(Who.EDITOR, "recorded a sample's verdicts")
 async def record(
     request: Request,
@@ -121,7 +121,7 @@ async def record(
     return {"done": done}
 
 
-@router.get("/samples/{number}/report.html")
+@router.get("/samples/{sample_id}/report.html")
 @allow(Who.EDITOR, "exported a validation report")
 def report(workspace: TheWorkspace, cohort: ItsCohort, phenotype: ThePhenotype, sample: TheSample) -> Response:
     name = export_name(replace(cohort, version=sample.version), phenotype, sample.revision, "validation.html")
