@@ -27,7 +27,8 @@ MARKUP = '<a href="/x">mind</a> <b>'
 def picture(page, name):
     if folder := os.environ.get("TUTORIAL_IMAGES"):
         page.wait_for_timeout(1500)
-        Image.open(io.BytesIO(page.screenshot())).convert("RGB").quantize(128).save(Path(folder) / name, optimize=True)
+        shot = Image.open(io.BytesIO(page.screenshot())).convert("RGB")
+        shot.quantize(method=Image.Quantize.FASTOCTREE).save(Path(folder) / name, optimize=True)
 
 
 def number_in(locator):
@@ -79,9 +80,8 @@ def test_the_paper_can_be_followed_on_the_demo_ward(workspace, server, page):
     page.get_by_role("button", name="Update anchor").click()
     expect(page.locator("#present button")).to_have_text(f"confused {by_cluster}")
 
+    picture(page, "tutorial-suggestions.png")
     for size in (2, 3, 4):
-        if size == 2:
-            picture(page, "tutorial-suggestions.png")
         offered = page.locator(".suggested button").evaluate_all("all => all.map((each) => each.dataset.anchor)")
         for text in offered:
             with page.expect_response("**/candidate"):

@@ -68,7 +68,7 @@ def build_map(workspace: Workspace, map_id: int, progress: Progress = no_progres
             owe(db, MAP, map_id, cohort.id, "long")
             return
         store.finish_map(db, wanted, index, mapped)
-    placement_of(workspace, cohort, wanted)
+    placement_of(workspace, cohort, get_map(workspace, cohort, map_id))  # so that the page need not wait for it
 
 
 def map_now(
@@ -90,9 +90,8 @@ def map_now(
 
 def placement_of(workspace: Workspace, cohort: Cohort, map: Map) -> Placement | None:
     """None if the map is not made yet, or if every patient of its sample has been erased."""
-    with workspace.read() as db:
-        if not store.has_points(db, map.id):
-            return None
+    if map.tree is None:
+        return None
 
     def build() -> Placement:
         index = open_index(workspace, cohort).index
@@ -100,7 +99,8 @@ def placement_of(workspace: Workspace, cohort: Cohort, map: Map) -> Placement | 
             projection, sample = store.read_projection(db, map.id), store.read_sample(db, map.id, index)
         return place(index, map.settings.scope, projection, sample, _members(workspace, index, map))
 
-    return load_or_build(Placement, _folder(workspace, cohort, map), build)
+    placement = load_or_build(Placement, _folder(workspace, cohort, map), build)
+    return placement if placement.sampled.any() else None
 
 
 def part_of(workspace: Workspace, cohort: Cohort, map: Map) -> Selection:

@@ -125,17 +125,15 @@ def read_projection(db: Connection, map_id: int) -> Projection:
     return Projection(stored["digests"], *(np.array(stored[name]) for name in _ARRAYS))
 
 
-def has_points(db: Connection, map_id: int) -> bool:
-    return db.scalar(select(map_points.c.place).filter_by(map_id=map_id).limit(1)) is not None
-
-
 def read_sample(db: Connection, map_id: int, index: Index) -> Sample:
-    points = db.execute(select(map_points).filter_by(map_id=map_id).order_by(map_points.c.place)).all()
+    """Without anyone whom the index lacks: an erasure takes out the records first, and the points after them."""
+    stored = db.execute(select(map_points).filter_by(map_id=map_id).order_by(map_points.c.place))
+    points = {row: point for point in stored if (row := index.row_of(point.patient_id, point.visit_id)) >= 0}
     return Sample(
-        np.array([index.row_of(point.patient_id, point.visit_id) for point in points]),
-        np.array([point.twig for point in points]),
-        np.array([point.coordinates for point in points]),
-        np.array([(point.x, point.y) for point in points]),
+        np.array(list(points), int),
+        np.array([point.twig for point in points.values()], int),
+        np.array([point.coordinates for point in points.values()]),
+        np.array([(point.x, point.y) for point in points.values()]).reshape(-1, 2),
     )
 
 

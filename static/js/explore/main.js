@@ -14,6 +14,7 @@ const FIGURES = {
   tree: { make: treeFigure, caption: () => TREE_CAPTION, on: { plotly_click: ({ points }) => moveCut(points[0].customdata) } },
 };
 let asked = 0;
+let loading = 0;
 let seen = null; // the last status
 
 function draw() {
@@ -29,7 +30,8 @@ function draw() {
 
 async function loadDrawing() {
   const turn = ++asked;
-  const drawing = await (await request(cutUrl("drawing"))).json();
+  loading++;
+  const drawing = await request(cutUrl("drawing")).then((response) => response.json()).finally(() => loading--);
   if (turn !== asked) return;
   view.drawing = drawing;
   draw();
@@ -102,7 +104,7 @@ document.addEventListener("status", ({ detail: status }) => {
   seen = status;
   if (before && before.version !== status.version) return location.reload(); // every row has moved
   if (before?.fit !== status.fit || before?.revision !== status.revision) fill($("#leads"), `${here}/explore/leads`);
-  if (before && before.fit !== status.fit) loadDrawing();
+  if (view.drawing && view.drawing.fit < status.fit && !loading) loadDrawing();
   if (before && before.revision !== status.revision) recount();
 });
 

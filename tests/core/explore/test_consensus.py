@@ -53,7 +53,7 @@ def test_the_consensus_is_that_of_the_literal_algorithm_even_with_ties(size, see
 
 
 def test_the_clusters_are_those_of_the_literal_algorithm():
-    points, _ = planted([24, 16, 10], 2, seed=3)
+    points, _ = planted([24, 16, 10], 5, seed=3)
     merges = linkage(squareform(1 - algorithm_1(points, draw_trials(50)), checks=False), "average")
     count = 49 - int(np.argmax(np.diff(merges[:, 2])))
     tree, twigs = cluster(points)
@@ -71,7 +71,7 @@ def test_planted_groups_are_recovered_down_to_one_of_four_percent(seed):
 
 
 def test_moving_the_cut_divides_one_cluster_and_renumbers_none():
-    tree, twigs = cluster(np.random.default_rng(0).random((900, 2)))
+    tree, twigs = cluster(np.random.default_rng(0).random((1400, 2)))
     assert tree.twigs == MOST_CLUSTERS and np.bincount(twigs)[1:].min() >= 5
     assert all(higher >= lower for higher, lower in combinations(tree.heights, 2))
     for count in range(2, tree.twigs + 1):

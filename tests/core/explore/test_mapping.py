@@ -13,8 +13,8 @@ from tests.building import index_of, records_of
 from tests.topics import TOPICS, topic_notes, topic_of
 
 
-def mapped(notes, scope=Scope()):
-    index = index_of(records_of(notes))
+def mapped(notes, *note_types):
+    index, scope = index_of(records_of(notes)), Scope(note_types)
     everyone = np.ones(index.size, bool)
     made = make_map(index, MapSettings(scope), everyone)
     return index, made, place(index, scope, made.projection, made.sample, everyone)
@@ -26,11 +26,11 @@ def words_of(index, scope):
 
 
 def test_groups_planted_in_text_are_found_in_the_sample_and_beyond_it(monkeypatch):
-    monkeypatch.setattr(mapping, "SAMPLE_SIZE", 500)
+    monkeypatch.setattr(mapping, "SAMPLE_SIZE", 750)
     index, made, placement = mapped(topic_notes(well=500, wound=300, chest=160, mind=40) | {"silent": "1 2 3"})
     clusters, topics = made.tree.cut(made.tree.longest_lived), np.array(list(map(topic_of, index.patient_ids)))
     found = clusters[placement.twigs]
-    assert placement.sampled.sum() == 500 and adjusted_rand_score(topics, found) >= 0.9
+    assert placement.sampled.sum() == 750 and adjusted_rand_score(topics, found) >= 0.9
     assert np.array_equal(found == found[topics == "mind"][0], topics == "mind")
     assert np.array_equal(found == 0, topics == "silent")
     assert np.array_equal(np.isnan(placement.positions[:, 0]), topics == "silent")
@@ -51,22 +51,22 @@ def test_only_affirmed_words_within_the_scope_are_counted(monkeypatch):
     assert words_of(index, Scope()) == [{}, {"confused": 2, "wound": 1, "dry": 1, "delirium": 1}, {"well": 1}, {}]
     assert words_of(index, named_scope(index, ["NURSING"], ["1. Mind:"])) == [{}, {"confused": 2}, {}, {}]
     assert words_of(index, Scope(window=Window(end_hours=1))) == [{}] * 4
-    with pytest.raises(UserError, match="No note has the section “mnid”. The closest are “mind”"):
+    with pytest.raises(UserError, match=r"No note has the section “mnid”\. The closest are “mind”"):
         named_scope(index, [], ["mnid"])
 
 
 @pytest.mark.parametrize(
-    ("notes", "scope", "explanation"),
+    ("notes", "note_types", "explanation"),
     [
-        (topic_notes(well=5), Scope(), "at least 20 patients .* only 5"),
-        (topic_notes(well=30), Scope(("radiology",)), "No patient has words to compare"),
-        ({f"p{number}": "Slept well, eats well." for number in range(30)}, Scope(), "do not tell the patients apart"),
-        ({f"p{number}": f"word{number}" for number in range(30)}, Scope(), "do not tell the patients apart"),
+        (topic_notes(well=5), [], "at least 20 patients .* only 5"),
+        (topic_notes(well=30), ["radiology"], "No patient has words to compare"),
+        ({f"p{number}": "Slept well, eats well." for number in range(30)}, [], "do not tell the patients apart"),
+        ({f"p{number}": f"word{number}" for number in range(30)}, [], "do not tell the patients apart"),
     ],
 )
-def test_what_cannot_be_mapped_is_explained(notes, scope, explanation):
+def test_what_cannot_be_mapped_is_explained(notes, note_types, explanation):
     with pytest.raises(UserError, match=explanation):
-        mapped(notes, scope)
+        mapped(notes, *note_types)
 
 
 @pytest.mark.parametrize("texts", [("cough", "wound"), ("cough sputum", "wound dressing", "slept soundly")])

@@ -13,10 +13,10 @@ Trial: TypeAlias = tuple[int, Bools]  # k, and which points take part
 TRIALS = 100
 SUBSAMPLE = 0.8
 FEWEST_NEIGHBOURS, MOST_NEIGHBOURS = 5, 44
-# A group smaller than k cannot have a mode of its own, so k stays within this share of the points. Among 300 to 830
-# points, a planted group of 4% was found in 15 of 18 runs; with k up to 44, in none.
+# A group smaller than k cannot have a mode of its own, so k stays within this share of the points. Among 830 points,
+# a planted group of 4% was found in 5 of 6 runs; with k up to 44, in none.
 _LARGEST_K_SHARE = 0.03
-_LARGEST_K_OF_FEW = 10  # small cohorts still get a range of k
+_LARGEST_K_OF_FEW = 20  # with 15, the large groups among 500 points at times fell apart
 
 
 def draw_trials(points: int) -> list[Trial]:

@@ -34,7 +34,7 @@ class MapSettings:
 class Sample:
     """The patients that were clustered, by whom all others are placed."""
 
-    rows: Ints  # [point] -1 for one who has no row any more
+    rows: Ints  # [point]
     twigs: Ints  # [point]
     coordinates: Floats  # [point, component]
     positions: Floats  # [point, 2] on the map

@@ -34,12 +34,11 @@ def place(index: Index, scope: Scope, projection: Projection, sample: Sample, me
     columns = projection.columns_in(index.stream.vocabulary)
     weights = tf_ipf(count_words(index, scope), columns, projection.ipf)
     twigs, positions = np.full(index.size, NO_CLUSTER, np.int8), np.full((index.size, 2), np.nan, np.float32)
-    present, sampled = sample.rows >= 0, np.zeros(index.size, bool)
-    rows = sample.rows[present]
-    twigs[rows], positions[rows], sampled[rows] = sample.twigs[present], sample.positions[present], True
+    sampled = np.zeros(index.size, bool)
+    twigs[sample.rows], positions[sample.rows], sampled[sample.rows] = sample.twigs, sample.positions, True
 
     others = np.flatnonzero(~sampled & (np.diff(weights.indptr) > 0))
-    if len(others):
+    if len(others) and sampled.any():
         beside = representatives(sample.coordinates, sample.twigs, projection.coordinates(weights[others]))
         scatter = np.random.default_rng(0).normal(0, _SCATTER * np.ptp(sample.positions), (len(others), 2))
         twigs[others], positions[others] = sample.twigs[beside], sample.positions[beside] + scatter

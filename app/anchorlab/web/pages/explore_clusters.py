@@ -32,6 +32,7 @@ class Drawing:
     tree: Tree
     patients: int  # whom the map is of
     sampled: int
+    fit: int | None  # that the scores come from
 
 
 @router.get(CUT + "/drawing")
@@ -39,7 +40,8 @@ class Drawing:
 def drawing(bench: TheBench, clustering: TheClustering) -> Drawing:
     placement, clusters = clustering.placement, list_clusters(bench.workspace, clustering)
     sizes = int(placement.members.sum()), int(placement.sampled.sum())
-    return Drawing(map_dots(bench, clustering), clusters, clustering.tree, *sizes)
+    fit = bench.fit_row.id if bench.fit_row else None
+    return Drawing(map_dots(bench, clustering), clusters, clustering.tree, *sizes, fit)
 
 
 @router.get(CUT + "/clouds")
