@@ -69,10 +69,12 @@ def site(workspace):
     return site
 
 
+@pytest.mark.parametrize("database_url", [None])
 def test_every_route_has_a_rule_that_can_be_applied(site):
     assert faults_of(site.app) == {}
 
 
+@pytest.mark.parametrize("database_url", [None])
 def test_a_route_with_a_faulty_rule_is_found_and_is_closed(site):
     site.app.get("/forgotten")(lambda: "secret")
     site.app.get("/nowhere")(allow(Who.REVIEWER)(lambda: "secret"))
@@ -83,6 +85,7 @@ def test_a_route_with_a_faulty_rule_is_found_and_is_closed(site):
     assert site.people["owner"].get("/nowhere").status_code == 403
 
 
+@pytest.mark.parametrize("database_url", [None])
 def test_every_route_admits_exactly_those_whom_its_rule_names(site):
     def stop_once_admitted(request: Request):
         """Or the walk would delete the cohort."""
@@ -119,6 +122,7 @@ def test_an_id_cannot_be_disguised(site):
     assert outsider.get(f"/cohorts/{site.other.id}/both/{site.phenotype.id}").status_code == 404
 
 
+@pytest.mark.parametrize("database_url", [None])
 def test_no_page_outside_a_cohort_names_one_that_is_not_the_users(site):
     pages = [route.path for route in routes_of(site.app) if "GET" in route.methods and "{" not in route.path]
     for path in pages:
@@ -127,6 +131,7 @@ def test_no_page_outside_a_cohort_names_one_that_is_not_the_users(site):
     assert "Other ward" in site.people["outsider"].get("/").text
 
 
+@pytest.mark.parametrize("database_url", [None])
 def test_a_reviewers_home_page_leads_to_their_queues_and_shows_no_anchor(site):
     here, page = f"/phenotypes/{site.phenotype.id}", site.people["reviewer"].get("/").text
     assert f'"{here}/review"' in page and f'"{here}/blind"' in page

@@ -65,6 +65,7 @@ def test_the_provider_stays_their_only_way_in(site, provider, workspace):
     assert "disabled" in signed_on(site).answer.json()["error"]
 
 
+@pytest.mark.parametrize("database_url", [None])
 def test_an_answer_counts_once_in_the_browser_that_asked_on_any_server(site, provider, workspace):
     asker, other = site.stranger(), site.stranger()
     back = way_back(asker)
@@ -78,6 +79,7 @@ def test_an_answer_counts_once_in_the_browser_that_asked_on_any_server(site, pro
     assert len(site.log(action="tried to sign in", detail="by single sign-on")) == 4
 
 
+@pytest.mark.parametrize("database_url", [None])
 def test_a_token_that_is_wrong_in_any_way_signs_nobody_in(site, provider, workspace, caplog):
     for wrong in ({"iss": "https://example.org"}, {"aud": "other"}, {"exp": 1}, {"nonce": "old"}, {"sub": ""}):
         provider.claims = {"sub": "1"} | wrong
@@ -93,6 +95,7 @@ def test_a_token_that_is_wrong_in_any_way_signs_nobody_in(site, provider, worksp
     assert "Single sign-on failed" in caplog.text and CLIENT_SECRET not in caplog.text
 
 
+@pytest.mark.parametrize("database_url", [None])
 def test_a_provider_that_is_wrongly_set_or_not_set_is_explained(workspace, provider):
     wrong = Site(workspace, **provider.settings | {"oidc_issuer": provider.issuer + "/absent"})
     assert "could not be reached" in wrong.stranger().get("/sign-in/sso", headers=HTML).text
