@@ -102,7 +102,6 @@ def test_a_phenotypes_settings_codes_and_checkup(workspace, phenotype, page, def
     page.get_by_role("button", name="Codes").click()
     sheet.get_by_label("Search the codes").fill("mental physiol")
     block = sheet.locator(".branch", has_text="icd10:F01-F09")
-    block.locator("summary").first.click()
     expect(block.locator(".branch").first).to_be_visible()
     patients = block.locator(".number").last.inner_text()
     sheet.get_by_label("Add icd10:F01-F09").click()
