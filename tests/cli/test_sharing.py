@@ -71,6 +71,21 @@ def test_the_file_has_the_validation_figures_and_nothing_of_any_patient(
     assert "validation" not in json.loads(file.read_text())
 
 
+def test_a_code_of_a_source_that_the_cohort_lacks_blocks_neither_import_nor_ranking(anchorlab, cohort, tmp_path):
+    (tmp_path / "list").write_text("icd9|293.0\nmed history|008200\ntriage note|confused\n")
+    assert anchorlab("phenotype", "import", tmp_path / "list", "--cohort", "ward").code == 0
+    assert anchorlab("rank", "--cohort", "ward", "--phenotype", "list", "--out", tmp_path / "out.csv").code == 0
+
+
+def test_a_window_that_lets_nothing_through_is_reported(anchorlab, workspace, cohort, tmp_path):
+    create_phenotype(workspace, cohort, "Late", definition_of("confused", window=Window("", 1e6)), "tester")
+    anchorlab("phenotype", "export", "Late", "--cohort", "ward", "--out", tmp_path / "file")
+    told = anchorlab("phenotype", "import", tmp_path / "file", "--cohort", "ward")
+    assert "outside its scope" in told.out
+    assert "No patient is anchored" in told.err
+    assert "No note here lies in the time window" in told.err
+
+
 def test_a_list_is_mapped_and_a_faulty_import_changes_nothing(anchorlab, workspace, cohort, tmp_path):
     file = tmp_path / "antipsychotic"
     file.write_text("med dispensed|haloperidol\nmed history|haloperidol\nicd9|293.0\ntriage note|confused\n")

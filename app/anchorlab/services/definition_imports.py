@@ -1,5 +1,6 @@
 """Apply a definition from elsewhere to a cohort: adapt it, report on it, and save it as a phenotype."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import count
@@ -9,7 +10,8 @@ from anchorlab.core.errors import UserError
 from anchorlab.core.explore.thresholds import untied
 from anchorlab.core.facts import key_of
 from anchorlab.core.index import Index
-from anchorlab.core.patterns import Code
+from anchorlab.core.patterns import Code, Words
+from anchorlab.core.scope import positions_in_scope
 from anchorlab.core.sharing.concepts import resolve
 from anchorlab.core.sharing.gaps import FIRST_RECORD, Gap, bridge
 from anchorlab.core.sharing.names import Kind, joined
@@ -26,7 +28,8 @@ from anchorlab.store.cohorts import Cohort
 from anchorlab.store.history import Origin, add_origin
 from anchorlab.store.phenotypes import Phenotype
 
-MAX_ADVISED = 60  # anchors for which wordings are sought; each takes a search through the vocabulary
+MAX_ADVISED = 60  # words, and as many codes, for which wordings are sought; each is a search of the vocabulary
+_UNCOUNTED = "It is in the notes, but too seldom, outside its scope, or negated or the like."
 
 
 @dataclass(frozen=True)
@@ -44,6 +47,7 @@ class Line:
     title: str
     patients: int
     wordings: list[Wording]
+    remark: str
 
 
 @dataclass(frozen=True)
@@ -95,7 +99,12 @@ def import_report(workspace: Workspace, cohort: Cohort, offer: Offer, choices: C
     anchored = int(anchoring_of(workspace, cohort, replace(final, anchors=occurring)).anchored.sum())
     if not anchored:
         notices.append(f"No {cohort.unit} is anchored, so there is nothing to learn from until you add an anchor.")
-    return Report(final, gaps, sorted(lines, key=lambda line: -line.patients), anchored, notices)
+    sections = index.sections.start[index.sections.start < len(index.stream.tokens)]
+    if len(sections) and not positions_in_scope(index, sections, final.learn_from.scope, final.window).any():
+        notices.append(
+            "No note here lies in the time window and scope that the model learns from. Widen them in Settings."
+        )
+    return Report(final, gaps, sorted(lines, key=lambda line: (-line.patients, not line.wordings)), anchored, notices)
 
 
 def local_names(workspace: Workspace, cohort: Cohort) -> dict[Kind, list[str]]:
@@ -132,11 +141,18 @@ def free_name(workspace: Workspace, cohort: Cohort, offer: Offer) -> str:
 
 def _lines(index: Index, definition: Definition, offer: Offer) -> list[Line]:
     titles = {key_of(code): each.title for each in offer.concepts for code in (each.id, each.code)}
-    lines, advised = [], 0
+    lines, advised = [], Counter[type]()
     for anchor in definition.anchors:
         pattern, patients = anchor.patterns[0], patients_matching(index, definition, anchor)
         title = titles.get(pattern.code) or title_of(pattern) if isinstance(pattern, Code) else ""
-        advised += not patients
-        wanted = not patients and advised <= MAX_ADVISED
-        lines.append(Line(anchor, title, patients, local_wordings(index, definition, anchor, title) if wanted else []))
+        advised[type(pattern)] += not patients
+        wanted = not patients and advised[type(pattern)] <= MAX_ADVISED
+        wordings = local_wordings(index, definition, anchor, title) if wanted else []
+        lines.append(
+            Line(anchor, title, patients, wordings, _UNCOUNTED * (not patients and _is_written(index, anchor)))
+        )
     return lines
+
+
+def _is_written(index: Index, anchor: Anchor) -> bool:
+    return all(isinstance(pattern, Words) for pattern in anchor.patterns) and occurs(index, anchor)

@@ -105,7 +105,8 @@ def _mapped(text: str, gaps: list[Gap]) -> dict[str, str]:
 def _print_report(report: Report) -> None:
     for line in report.lines:
         wordings = ", ".join(f"{each.text} ({each.patients:,})" for each in line.wordings)
-        print(f"{line.patients:9,}  {line.anchor}  {line.title}".rstrip() + f"  Try: {wordings}" * bool(wordings))
+        parts = (f"{line.patients:9,}", str(line.anchor), line.title, line.remark, wordings and f"Try: {wordings}")
+        print("  ".join(filter(None, parts)))
     for gap in report.gaps:
         remedy = "" if gap.instead else f' To change that, add --map "{gap.name}=...".'
         tell(f"This cohort has no {gap.kind} “{gap.name}”. {gap.outcome}{remedy}")

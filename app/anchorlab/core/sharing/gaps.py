@@ -20,8 +20,8 @@ from anchorlab.core.windows import time_zero
 # What happens when nothing is put in a missing name's place.
 _OUTCOMES: dict[Kind, str] = {
     "source": "Its codes match nothing.",
-    "note type": "What was kept to this type alone looks in all notes.",
-    "section": "What was kept to this section alone looks in all sections.",
+    "note type": "A scope with no other type covers all notes.",
+    "section": "A scope with no other section covers them all.",
     "time zero": "The time window is dropped.",
     "companion": "It hides nothing.",
 }

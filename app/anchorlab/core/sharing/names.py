@@ -45,7 +45,8 @@ def joined(anchors: Iterable[Anchor]) -> tuple[Anchor, ...]:
     """One of each. Two that differ only in their note types become one that looks in all of them."""
     distinct: dict[object, Anchor] = {}
     for anchor in anchors:
-        first = distinct.setdefault(anchor.patterns, anchor)
+        if (first := distinct.setdefault(anchor.patterns, anchor)) is anchor:
+            continue
         types = first.scope.note_types, anchor.scope.note_types
         scope = replace(first.scope, note_types=_distinct(types[0] + types[1]) if all(types) else ())
         both = replace(first, scope=scope) if types[0] != types[1] else first

@@ -15,7 +15,7 @@ from anchorlab.core.facts import Facts
 from anchorlab.core.icd import describe
 from anchorlab.core.index import Index
 from anchorlab.core.matching import find_words
-from anchorlab.core.patterns import MAX_LENGTH, Code, Pattern, Words, write_words
+from anchorlab.core.patterns import MAX_LENGTH, Code, Pattern, Words, parse, write_words
 from anchorlab.core.text import is_word, tokenize
 
 _OFFERED = 3  # of spellings, and of codes
@@ -51,16 +51,18 @@ def local_wordings(index: Index, definition: Definition, anchor: Anchor, title: 
     pattern = anchor.patterns[0]
     if len(anchor.patterns) > 1 or not isinstance(pattern, Words | Code):
         return []
+    present = {each.patterns for each in definition.anchors}
     if isinstance(pattern, Words):
         words, advice = list(pattern.tokens), advise(index, definition, anchor)
-        texts = {text.removeprefix("!"): "" for text in advice.alternatives[:_OFFERED]} if advice else {}
+        spellings = [text.removeprefix("!") for text in advice.alternatives[:_OFFERED]] if advice else []
+        # Where the closest is an anchor already, as with British and American spellings, the rest are other words.
+        texts = {} if spellings and parse(spellings[0]) in present else dict.fromkeys(spellings, "spelled alike")
     else:
         named = "" if any(map(str.isdigit, pattern.code)) else pattern.code  # as in drug:warfarin
         words = [word for word in tokenize(title or named) if is_word(word)]
         core = [word for word in words if word not in ("unspecified", "nos")]
         texts = {write_words(core): "in the notes"} if core else {}
     texts |= {index.facts.written(code): index.facts.descriptions[code] for code in _described(index.facts, words)}
-    present = {each.patterns for each in definition.anchors}
     others = [replace(anchor, text=text) for text in texts if len(text) <= MAX_LENGTH]
     counted = [
         Wording(other.text, texts[other.text], patients_matching(index, definition, other))
