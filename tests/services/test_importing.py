@@ -65,8 +65,9 @@ def texts(workspace, name="small"):
     return stored_records(workspace, cohort_named(workspace, name)).notes.text.tolist()
 
 
-def test_the_same_records_twice_make_no_new_version_and_other_languages_do(workspace, ward, cohort):
-    again = import_records(workspace, "ward", ward.records)
+def test_the_same_records_twice_make_no_new_version_and_other_languages_do(workspace):
+    cohort = import_records(workspace, "ward", MORE, synthetic=True).cohort
+    again = import_records(workspace, "ward", MORE)
     assert (again.changed, again.cohort) == (False, cohort)
     assert import_records(workspace, "ward", Records(), ["en", "no"]).cohort.synthetic
     assert get_cohort(workspace, cohort.id).languages == ["en", "no"]

@@ -66,17 +66,22 @@ def _kinds(names: list[str], kind: Ints, row: Ints, time: Times) -> list[Kind]:
     for name, own in zip(names, np.split(order, np.cumsum(counts)[:-1]), strict=False):
         if len(own):
             first, last = (extreme.reduce(time[own]).astype("datetime64[D]").item() for extreme in (np.fmin, np.fmax))
-            found.append(Kind(name, len(own), len(np.unique(row[own])), first, last))
+            found.append(Kind(name, len(own), _distinct(row[own]), first, last))
     return sorted(found, key=lambda each: -each.count)
+
+
+def _distinct(rows: Ints) -> int:
+    return int(np.count_nonzero(np.bincount(rows)))
 
 
 def _bars(days: Times) -> tuple[str, list[tuple[str, int]]]:
     """By the shortest period that fits, so a slip such as the year 1900 widens the bars and hides nothing."""
     if not len(days):
         return "", []
+    distinct, notes = np.unique(days, return_counts=True)
     for period, unit in (("day", "D"), ("week", "W"), ("month", "M"), ("year", "Y"), ("century", "100Y")):  # noqa: B007
-        steps = days.astype(f"datetime64[{unit}]")
-        counts = np.bincount((steps - steps.min()).astype(np.int64))
+        steps = distinct.astype(f"datetime64[{unit}]")
+        counts = np.bincount((steps - steps.min()).astype(np.int64), notes)
         if len(counts) <= _MAX_BARS:
             break
     return period, [(str(steps.min() + place), int(count)) for place, count in enumerate(counts)]
@@ -88,7 +93,7 @@ def _silences(days: Times, rows: Ints) -> list[tuple[date, date]]:
     if len(distinct) < 2:
         return []
     lengths = np.diff(distinct).astype(np.int64) - 1
-    rate = len(np.unique(rows)) / (lengths.sum() + len(distinct) - lengths.max())
+    rate = _distinct(rows) / (lengths.sum() + len(distinct) - lengths.max())
     gaps = np.flatnonzero((lengths >= _GAP_DAYS) & (lengths * rate >= _GAP_EXPECTED_PATIENTS))
     longest = np.sort(gaps[np.argsort(-lengths[gaps], kind="stable")][:_GAPS_SHOWN])
     return [((distinct[gap] + 1).item(), (distinct[gap + 1] - 1).item()) for gap in longest]

@@ -61,7 +61,7 @@ def import_labels(
     by_row = _by_row(listed, given)
     if blank := given.count(""):
         notices.append(f"Left out {counted(blank, 'row')} with no verdict.")
-    stated = {index.ids_of(row): verdict for row, verdict in by_row.items() if verdict}
+    stated: dict[Ids, Verdict] = {index.ids_of(row): verdict for row, verdict in by_row.items() if verdict}
     rest = [index.ids_of(row) for row in range(index.size) if row not in by_row] if choices.others == "no" else []
     if not stated:
         raise UserError("No patient of this cohort has a verdict in the file. Fill in yes or no.")

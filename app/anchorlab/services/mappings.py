@@ -1,5 +1,6 @@
 """The mapping that is saved with a cohort: the roles of every kind of table that has been imported into it."""
 
+import re
 from collections.abc import Collection
 
 from sqlalchemy import Connection
@@ -29,11 +30,11 @@ def save_mapping(db: Connection, cohort_id: int, used: ImportMapping) -> None:
 
 
 def forget_file_names(db: Connection, cohort_id: int, patient_ids: Collection[str]) -> None:
-    """Of the files that are named after these patients."""
+    """Take their ids out of the names of the files that were named after them."""
     tables = imports.mapped_tables(db, cohort_id)
     for table in tables:
-        if any(patient_id in table["name"] for patient_id in patient_ids):
-            table["name"] = ""
+        for patient_id in patient_ids:
+            table["name"] = re.sub(rf"(?<!\d){re.escape(patient_id)}(?!\d)", "", table["name"])
     imports.set_mapped_tables(db, cohort_id, tables)
 
 

@@ -46,8 +46,9 @@ def erase_rows(db: Connection, cohort_id: int, patient_ids: Collection[str]) -> 
         if table.name == "audit_log":
             db.execute(table.update().where(in_cohort, theirs).values(patient_id=""))
             for patient_id in patient_ids:  # as in "searched for 10482"
-                names_them = (" " + table.c.detail + " ").contains(f" {patient_id} ", autoescape=True)
-                blanked = func.replace(table.c.detail, patient_id, "(erased)")
+                words = " " + table.c.detail + " "
+                names_them = words.contains(f" {patient_id} ", autoescape=True)
+                blanked = func.trim(func.replace(words, f" {patient_id} ", " (erased) "))
                 db.execute(table.update().where(in_cohort, names_them).values(detail=blanked))
         else:
             db.execute(table.delete().where(in_cohort, theirs))
