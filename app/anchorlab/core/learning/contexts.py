@@ -17,7 +17,8 @@ _STEPS_PER_SUM = 8
 def context_vectors(index: Index, wording: Ints) -> sp.csc_array:
     """[term, side × vocabulary] unit rows of positive pointwise mutual information."""
     finder, steps = Finder(wording, len(index.stream.vocabulary)), sampled_steps(index)
-    total: sp.csr_array = sp.csr_array((len(wording), 2 * len(index.stream.vocabulary)), dtype=np.float32)
+    none = np.zeros(0, np.int32)
+    total = _neighbours(index, none, none, none, len(wording))
     random = np.random.default_rng(0)
     for first in range(0, len(steps), _STEPS_PER_SUM):
         found = []

@@ -36,11 +36,11 @@ def find_presence(index: Index, wording: Ints, patterns: Sequence[Code | Range],
     finder = Finder(wording, len(index.stream.vocabulary))
     structured = find_structured(index.facts, patterns, kept_facts(index, scope), index.size).tocsr()
     structured.data = np.full(structured.nnz, AFFIRMED, np.uint8)
-    blocks = []
+    blocks = [sp.csr_array(np.zeros((0, len(wording) + len(patterns)), np.uint8))]
     for rows, positions in row_steps(index):
         written = _find_wording(index, finder, len(wording), rows, positions, scope)
         blocks.append(sp.hstack([written, structured[rows.start : rows.stop]], format="csr"))
-    return sp.csr_array(sp.vstack(blocks) if blocks else (0, len(wording) + len(patterns)), dtype=np.uint8)
+    return sp.csr_array(sp.vstack(blocks, format="csr"))
 
 
 def held(cells: sp.csc_array, negated: Bools | bool = False) -> sp.csc_array:
