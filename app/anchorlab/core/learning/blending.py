@@ -16,7 +16,7 @@ from anchorlab.core.learning.teaching import UNHEARD_OF, shared_by_confirmed, te
 from anchorlab.core.learning.word_view import company, find_candidates, term_strengths
 
 # docs/method.md says how these were chosen.
-_SEEDS = 2  # terms whose patients join the positives in the second round
+_SEEDS = 3  # terms whose patients join the positives in the second round
 _SEED_STRENGTH = 0.5
 _RECORD_SHARE = 0.1  # what a typical positive's record adds, where a sure term adds 1
 _MOST_TERMS = 300

@@ -16,11 +16,11 @@ from anchorlab.core.patterns import Words
 from anchorlab.core.steps import spread
 
 # docs/method.md says how these were chosen.
-_CONTEXT_POWER = 1.6
+_CONTEXT_POWER = 4 / 3
 _CONTEXT_FLOOR = 0.02  # lets spelling alone carry a term
-_SPELLING = 3.2  # in log merit, for the same spelling
+_SPELLING = 2.5  # in log merit, for the same spelling
 _LISTING = 2.5  # in log merit, against a term that is always listed with the anchor
-_LIST_GAPS = (2, 14)  # tokens between; nearer terms also modify or gloss the anchor, as in "hives (urticaria)"
+_LIST_GAPS = (2, 8)  # tokens between; nearer terms also modify or gloss the anchor, as in "hives (urticaria)"
 _LIST_PRIOR = (1, 3)  # notes that list a term, and notes that have it, before any is read
 _MOST_READ = 400_000  # tokens of the anchors' notes
 

@@ -17,10 +17,10 @@ from anchorlab.core.learning.resemblance import anchor_wordings, find_mentions, 
 # docs/method.md says how these were chosen.
 _CANDIDATES = 500
 _PRIOR_PATIENTS = 5  # ordinary ones, added to those of each term
-_COMPANY_FLOOR = 0.3
+_COMPANY_FLOOR = 0.2
 _COMPANY_POWER = 4 / 3
 _LEADERS = 3
-_LEAST_SURE = 0.03  # merit; weaker leaders than this are not taken for sure signs
+_LEAST_SURE = 0.03  # merit; the leaders of real phenotypes had 0.04 or more
 
 
 @dataclass(frozen=True, eq=False)
