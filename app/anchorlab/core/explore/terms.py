@@ -49,7 +49,7 @@ def _usable(index: Index) -> Bools:
     """[vocabulary] Stop words can go, negations among them, because the mentions that they negate are left out too."""
     stream, stops = index.stream, stop_words(index.languages)
     telling = [token not in stops and not (len(token) == 1 and token.isascii()) for token in stream.vocabulary]
-    return stream.is_word & ~stream.is_number & np.array(telling)
+    return np.asarray(stream.is_word & ~stream.is_number & np.array(telling))
 
 
 def _known(noun: str, typed: Sequence[str], names: list[str], key: Callable[[str], str]) -> tuple[str, ...]:
