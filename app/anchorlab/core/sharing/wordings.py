@@ -19,6 +19,7 @@ from anchorlab.core.patterns import MAX_LENGTH, Code, Pattern, Words, parse, wri
 from anchorlab.core.text import is_word, tokenize
 
 _OFFERED = 3  # of spellings, and of codes
+_ABBREVIATION = 5  # letters; up to this, one letter more or less is another word, as with “ugib” and “ugi”
 # What classifications add to a title without saying more about the condition.
 _FILLERS = frozenset({"unspecified", "nos", "other", "of", "the", "and", "or", "due", "to", "in", "disorder"})
 
@@ -53,7 +54,8 @@ def local_wordings(index: Index, definition: Definition, anchor: Anchor, title: 
         return []
     present = {each.patterns for each in definition.anchors}
     if isinstance(pattern, Words):
-        words, advice = list(pattern.tokens), advise(index, definition, anchor)
+        words = list(pattern.tokens)
+        advice = advise(index, definition, anchor) if len(anchor.text) > _ABBREVIATION else None
         spellings = [text.removeprefix("!") for text in advice.alternatives[:_OFFERED]] if advice else []
         # Where the closest is an anchor already, as with British and American spellings, the rest are other words.
         texts = {} if spellings and parse(spellings[0]) in present else dict.fromkeys(spellings, "spelled alike")
