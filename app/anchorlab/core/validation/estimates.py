@@ -1,9 +1,7 @@
 """Weighted estimates from a stratified sample, with intervals that hold for rare phenotypes.
 
 The intervals come from simulating the verdicts of the patients whom nobody read. A stratum with x cases in n answers
-draws its rate from Beta(x + ½, n - x + ½), or, if it is a band below the cut-off, from Beta(x, n - x + 1): half a case
-in each large band would add thousands of cases to a rare phenotype. But a band that shows no case may still hold
-some, so a second simulation gives the most heavily weighted band the first form, and the interval spans both.
+draws its rate from Beta(x + a, n - x + 1 - a). They span two simulations, which lean towards fewer and more cases.
 """
 
 import numpy as np
@@ -18,6 +16,12 @@ from anchorlab.core.validation.measures import (
 )
 from anchorlab.core.validation.sampling import ANCHORED, BAND, SELECTED, Answers, count_strata
 
+# The values of a. Above the cut-off they lie on either side of Jeffreys' ½, with which precision's interval held the
+# truth as seldom as 93% of the time on the benchmark cohorts.
+_ABOVE = (0.25, 0.75)
+# In the bands it is 0, since half a case in each would add thousands to a rare phenotype. But a band that shows no
+# case may still hold some, so the most heavily weighted one does get its half in the second simulation.
+_HEAVIEST_BAND = 0.5
 _DRAWS = 4000
 _MAX_CELLS = 200_000  # draws times answers for AUC-PR, which keeps it quick ...
 _LEAST_DRAWS = 200  # ... down to this many draws, in a sample so large that its intervals are narrow
@@ -73,11 +77,12 @@ def _simulate(answers: Answers, random: np.random.Generator) -> list[Floats]:
         rate = random.beta(yes, no, _DRAWS) if yes else np.zeros(_DRAWS)
         return np.asarray(seen[stratum] + random.binomial(unread[stratum], rate), float)
 
-    plain = np.column_stack([cases_in(stratum, 0 if band else 0.5) for stratum, band in enumerate(BAND)])
-    heaviest = int(np.argmax(np.where(BAND, unread / np.maximum(counts, 1), -1)))
-    cautious = plain.copy()
-    cautious[:, heaviest] = cases_in(heaviest, 0.5)
-    return [plain, cautious]
+    fewer = np.column_stack([cases_in(stratum, 0 if band else _ABOVE[0]) for stratum, band in enumerate(BAND)])
+    more, heaviest = fewer.copy(), int(np.argmax(np.where(BAND, unread / np.maximum(counts, 1), -1)))
+    for stratum in np.flatnonzero(~BAND).tolist():
+        more[:, stratum] = cases_in(stratum, _ABOVE[1])
+    more[:, heaviest] = cases_in(heaviest, _HEAVIEST_BAND)
+    return [fewer, more]
 
 
 def _simulated_areas(answers: Answers, cases: Floats, random: np.random.Generator) -> Floats:
