@@ -65,7 +65,7 @@ def deal(
         raise UserError("Too many answers are waiting to be saved. More patients will come once they are.")
     with bench.workspace.write() as db:
         existing_phenotype(db, bench.phenotype.id, lock=True)
-        cards = list_cards(db, bench.phenotype.id, verdict="")
+        cards = list_cards(db, bench.phenotype.id)
         taken = {card.ids for card in cards if card.id in holding or (exclusive and _reserved(card, reviewer))}
         taken.update(current_labels(db, bench.phenotype.id) if exclusive else ())
         for row, term in candidates(taken):
@@ -100,7 +100,7 @@ def undo_card(workspace: Workspace, card: Card) -> None:
 
 def recent_yield(workspace: Workspace, phenotype_id: int, queue: str, reviewer: str) -> Yield:
     with workspace.read() as db:
-        verdicts = [
+        verdicts: list[Verdict] = [
             card.verdict for card in list_cards(db, phenotype_id, queue=queue, reviewer=reviewer) if card.verdict
         ]
     return Yield(len(verdicts), verdicts[-RECENT:])
@@ -114,4 +114,4 @@ def answers_in(workspace: Workspace, phenotype_id: int, queue: str) -> dict[Ids,
 
 
 def _reserved(card: Card, reviewer: str) -> bool:
-    return card.reviewer != reviewer and now() - card.touched_at < _RESERVED_FOR
+    return not card.verdict and card.reviewer != reviewer and now() - card.touched_at < _RESERVED_FOR

@@ -14,7 +14,7 @@ from anchorlab.services.workbench import Bench
 from anchorlab.store import records
 
 _PASSAGES, _CODES = 5, 4
-_SAME_PASSAGE = range(-5, 20)  # the tokens around its centre that `cut` shows whole
+_APART = 20  # tokens; passages around nearer mentions would mostly repeat each other
 _TELLING = ("search", "veto", "anchor", "evidence")
 
 
@@ -49,7 +49,7 @@ def _in_notes(bench: Bench, marked: Highlights) -> Iterator[Passage]:
     centres: list[tuple[int, int]] = []
     fresh = positions[np.sort(np.unique(index.copies.origin_of(positions), return_index=True)[1])]
     for position, note in zip(fresh.tolist(), index.note_of(fresh).tolist(), strict=True):
-        if len(centres) < _PASSAGES and not any(note == own and position - at in _SAME_PASSAGE for at, own in centres):
+        if len(centres) < _PASSAGES and not any(note == own and abs(position - at) < _APART for at, own in centres):
             centres.append((position, note))
     with bench.workspace.read() as db:
         found = records.rows_at(db, records.notes, bench.cohort.version_id, [note for _, note in centres])

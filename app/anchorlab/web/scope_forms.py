@@ -44,22 +44,22 @@ def window_from(form: FormData, prefix: str = "") -> Window | None:
     kind, _, zero = text_from(form, f"{prefix}zero").partition(":")
     if kind == "event" and not (zero := text_from(form, f"{prefix}zero_event")):
         raise UserError("Say which event is time zero. Type it like an anchor: a word, a phrase or a code.")
-    hours = _HOURS_IN.get(text_from(form, f"{prefix}time_unit"), 1)
+    unit = text_from(form, f"{prefix}time_unit")
     start, end = (text_from(form, prefix + name) for name in ("start", "end"))
     if not start and not end:
         raise UserError("The time window has no start and no end. Give at least one, or turn the window off.")
     return Window(
         zero,
-        start_hours=_number(start) * hours if start else None,
-        end_hours=_number(end) * hours if end else None,
+        start_hours=_hours(start, unit) if start else None,
+        end_hours=_hours(end, unit) if end else None,
         keep_undated=f"{prefix}keep_undated" in form,
         keep_without_zero=f"{prefix}keep_without_zero" in form,
     )
 
 
-def _number(text: str) -> float:
+def _hours(text: str, unit: str) -> float:
     try:
-        number = float(text)
+        number = float(text) * _HOURS_IN.get(unit, 1)
     except ValueError:
         number = math.nan
     if not math.isfinite(number):

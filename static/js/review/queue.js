@@ -108,7 +108,13 @@ function step(direction) {
 }
 
 // A key that is held down must not answer for patients whom nobody saw.
-addEventListener("keydown", (event) => event.repeat && !/^[jk]$/.test(event.key) && event.stopPropagation(), { capture: true });
+function ignoreHeld(event) {
+  if (!event.repeat || event.key === "j" || event.key === "k") return;
+  event.stopPropagation();
+  if (event.key === "Enter") event.preventDefault(); // it would press the focused button again
+}
+
+addEventListener("keydown", ignoreHeld, { capture: true });
 comment.addEventListener("keydown", (event) => event.key === "Enter" && !event.isComposing && comment.blur());
 bind(
   {

@@ -7,6 +7,7 @@ from pydantic import BaseModel, Field
 
 from anchorlab.core.definition import Anchor, Certainty, CountBy, MarkName
 from anchorlab.core.errors import UserError
+from anchorlab.core.patterns import tidy
 from anchorlab.services.anchor_settings import cluster_names, save_anchor, try_anchor
 from anchorlab.services.scopes import scope_choices
 from anchorlab.web.access import Who, allow, audit_detail
@@ -101,5 +102,5 @@ def save(
 ) -> Response:
     anchor = fields.anchor(form)
     audit_detail(request, str(anchor))
-    save_anchor(workspace, cohort, phenotype, fields.old, anchor, author, fields.seen)
+    save_anchor(workspace, cohort, phenotype, tidy(fields.old), anchor, author, fields.seen)
     return saved()

@@ -5,6 +5,7 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Depends, Form, Query, Request, Response
 
 from anchorlab.core.definition import Anchor
+from anchorlab.core.patterns import tidy
 from anchorlab.core.precision import SAMPLE_STEP, anchor_key
 from anchorlab.services.checkups import FixKind, apply_fix, examine, select_alone
 from anchorlab.services.phenotypes import get_phenotype
@@ -57,7 +58,7 @@ def fix(
     value: Text = "",
 ) -> Response:
     audit_detail(request, str(anchor))
-    done = apply_fix(bench, anchor, kind, value, author, seen)
+    done = apply_fix(bench, anchor, kind, tidy(value), author, seen)
     response = _sheet(request, get_phenotype(bench.workspace, bench.phenotype.id), done)
     response.headers["HX-Trigger"] = "changed"
     return response
