@@ -40,7 +40,7 @@ def related_codes(facts: Facts, pattern: Code) -> Bools:
     if is_icd(pattern.source):
         codes = facts.codes_of(pattern.source)
         stem = _icd_stem(pattern.code).replace(".", "")
-        related[codes] |= [stem.startswith(facts.keys[code].replace(".", "")) for code in codes]
+        related[[code for code in codes if stem.startswith(facts.keys[code].replace(".", ""))]] = True
     return related
 
 

@@ -1,6 +1,7 @@
 """Find every place where a pattern occurs, whatever its context or scope."""
 
 import re
+from functools import lru_cache
 
 import numpy as np
 
@@ -48,16 +49,29 @@ def find_words(index: Index, words: Words, row: int | None = None) -> Ints:
 
 def find_facts(facts: Facts, pattern: Code | Range, row: int | None = None) -> Ints:
     """The matching events and attribute values, ascending; one row's if it is given."""
-    among = np.arange(len(facts.row)) if row is None else np.flatnonzero(facts.row == row)
     if isinstance(pattern, Range):
-        named = named_codes(facts, pattern.code or Code(pattern.source, "*"))
-        found = among[named[facts.code[among]]]
+        found = _with_codes(facts, named_codes(facts, pattern.code or Code(pattern.source, "*")), row)
         return found[(facts.value[found] >= pattern.low) & (facts.value[found] <= pattern.high)]
     named = named_codes(facts, pattern)
     # age:65 finds 65.0 and age:65-80 is a range, unless the cohort writes its values that way.
     if pattern.source in facts.attributes and not named.any() and (span := _SPAN.fullmatch(pattern.code)):
         return find_facts(facts, Range(pattern.source, None, float(span[1]), float(span[2] or span[1])), row)
-    return among[named[facts.code[among]]]
+    return _with_codes(facts, named, row)
+
+
+def _with_codes(facts: Facts, named: Bools, row: int | None) -> Ints:
+    if not named.any():  # most lines of a long list from another hospital
+        return np.zeros(0, np.int64)
+    if row is None:
+        return np.flatnonzero(named[facts.code])
+    own = _facts_of(facts, row)
+    return own[named[facts.code[own]]]
+
+
+@lru_cache(maxsize=8)
+def _facts_of(facts: Facts, row: int) -> Ints:
+    """A record is searched for many patterns in turn."""
+    return np.flatnonzero(facts.row == row)
 
 
 def find(index: Index, pattern: Pattern, row: int | None = None) -> Ints:

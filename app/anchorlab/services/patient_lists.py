@@ -1,10 +1,12 @@
 """A page of the ranked list, and where one patient stands."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from anchorlab.core.arrays import run_of
+from anchorlab.core.definition import Anchor
 from anchorlab.core.highlights import Highlights, Segment, find_highlights
 from anchorlab.core.learning.evidence import Evidence
 from anchorlab.services.filters import Filters, filtered_rows, search_patterns
@@ -57,7 +59,7 @@ def list_page(bench: Bench, fit: Fit, filters: Filters, number: int) -> Page:
     number = min(max(number, 1), last)
     first = (number - 1) * PAGE_SIZE
     rows = by_tab[filters.tab][first : first + PAGE_SIZE].tolist()
-    standings = _standings(bench, rows, filters.search, _TERMS_IN_LIST)
+    standings = _standings(bench, rows, filters.search, brief=True)
     attributes = attributes_of(bench.workspace, bench.cohort, bench.index, rows)
     lines = snippets(bench, {row: standing.highlights for row, standing in standings.items()})
     patients = [Listed(standings[row], attributes[row], lines[row]) for row in rows]
@@ -65,34 +67,42 @@ def list_page(bench: Bench, fit: Fit, filters: Filters, number: int) -> Page:
 
 
 def standing_of(bench: Bench, row: int, search: str = "") -> Standing:
-    return _standings(bench, [row], search, _TERMS_IN_RECORD)[row]
+    return _standings(bench, [row], search, brief=False)[row]
 
 
-def _standings(bench: Bench, rows: list[int], search: str, terms: int) -> dict[int, Standing]:
+def _standings(bench: Bench, rows: list[int], search: str, brief: bool) -> dict[int, Standing]:
+    """For a list, `brief` marks only the strongest evidence, and only the anchors that each patient has."""
     index, fit = bench.index, bench.fit
     definition = (fit or bench.phenotype).definition
     patterns = search_patterns(index, search)
-    labels, bookmarks = (
-        labels_of(bench.workspace, bench.phenotype.id),
-        bookmarks_of(bench.workspace, bench.phenotype.id),
-    )
-    met: dict[int, list[str]] = {row: [] for row in rows}
-    for place, anchor in enumerate(definition.anchors):
-        for row in np.intersect1d(fit.anchoring.rows_of(place), rows, assume_unique=True).tolist() if fit else ():
-            met[row].append(str(anchor))
+    labels = labels_of(bench.workspace, bench.phenotype.id)
+    bookmarks = bookmarks_of(bench.workspace, bench.phenotype.id)
+    hits = _hits(fit, rows)
     standings = {}
     for row in rows:
-        ids, evidence = index.ids_of(row), bench.evidence(row)[:terms]
+        ids, evidence = index.ids_of(row), bench.evidence(row)[: _TERMS_IN_LIST if brief else _TERMS_IN_RECORD]
+        marked = replace(definition, anchors=tuple(hits[row])) if brief else definition
         score = float(fit.ranking.score[row]) if fit else math.nan
         standings[row] = Standing(
             patient_key(bench.cohort, row),
             *ids,
             score=None if math.isnan(score) else score,
-            anchors=met[row],
+            anchors=[str(anchor) for anchor, met in hits[row].items() if met],
             anchored=bool(fit and fit.anchoring.anchored[row]),
             evidence=evidence,
-            highlights=find_highlights(index, row, definition, evidence, patterns),
+            highlights=find_highlights(index, row, marked, evidence, patterns),
             label=labels.get(ids, Label()),
             bookmarked=ids in bookmarks,
         )
     return standings
+
+
+def _hits(fit: Fit | None, rows: list[int]) -> dict[int, dict[Anchor, bool]]:
+    """By row: the anchors that are observed, and whether each reaches its threshold."""
+    hits: dict[int, dict[Anchor, bool]] = {row: {} for row in rows}
+    if fit:
+        anchoring = fit.anchoring
+        own = np.flatnonzero(np.isin(anchoring.rows, rows))
+        for hit, place in zip(own, run_of(anchoring.start, own), strict=True):
+            hits[int(anchoring.rows[hit])][fit.definition.anchors[place]] = bool(anchoring.met[hit])
+    return hits

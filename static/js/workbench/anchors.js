@@ -19,7 +19,7 @@ export async function loadAnchors() {
   for (const id of open) $(`#${id}`)?.setAttribute("open", "");
   if ($$("button", pane)[focused] && !pane.matches(":hover")) $$("button", pane)[focused].focus({ preventScroll: true });
   const chosen = filters.show.value;
-  const anchors = $$("#anchor-list > li").map(anchorOf);
+  const anchors = $$("#anchor-list li").map(anchorOf);
   $("#by-anchor").replaceChildren(...anchors.map((anchor) => new Option(anchor, `anchor:${anchor}`)));
   filters.show.value = chosen;
   if (filters.show.selectedIndex < 0) filters.show.value = "";

@@ -13,7 +13,7 @@ let latest = null; // the last status
 let started = false;
 
 async function showFit(status) {
-  const wasEmpty = !$("#anchor-list > li[data-counted=true]");
+  const wasEmpty = !$("#anchor-list li[data-counted=true]");
   Object.assign(view, { fit: status.fit, revision: status.fit_revision });
   $("#relabelled").hidden = true;
   await loadAnchors();

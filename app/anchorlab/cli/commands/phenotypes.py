@@ -109,6 +109,6 @@ def _print_report(report: Report) -> None:
         print("  ".join(filter(None, parts)))
     for gap in report.gaps:
         remedy = "" if gap.instead else f' To change that, add --map "{gap.name}=...".'
-        tell(f"This cohort has no {gap.kind} “{gap.name}”. {gap.outcome}{remedy}")
+        tell(f"{gap}{remedy}")
     for notice in report.notices:
         tell(notice)

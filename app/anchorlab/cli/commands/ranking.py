@@ -11,7 +11,8 @@ from anchorlab.core.advice import advise
 from anchorlab.core.definition import Definition
 from anchorlab.core.errors import UserError
 from anchorlab.services.cohorts import cohort_named
-from anchorlab.services.definition_files import read_definition
+from anchorlab.services.definition_files import read_definition_at
+from anchorlab.services.definition_imports import Choices, adapt
 from anchorlab.services.exports import ranking_table
 from anchorlab.services.fitting import Fit, compute_fit, current_fit
 from anchorlab.services.indexes import open_index
@@ -65,7 +66,7 @@ def _fit(workspace: Workspace, cohort: Cohort, anchors: list[str] | None, file: 
     if name is not None:
         fit = current_fit(workspace, cohort, phenotype_named(workspace, cohort, name).id)[1]
     else:
-        definition = read_definition(file.read_bytes()).definition if file else Definition.typed(anchors or [])
+        definition = _from_file(workspace, cohort, file) if file else Definition.typed(anchors or [])
         fit = compute_fit(workspace, cohort, definition, {})
     for anchor in fit.definition.anchors:
         if advice := advise(open_index(workspace, cohort).index, fit.definition, anchor):
@@ -73,3 +74,10 @@ def _fit(workspace: Workspace, cohort: Cohort, anchors: list[str] | None, file: 
     if fit.ranking.reason:
         tell(fit.ranking.reason)
     return fit
+
+
+def _from_file(workspace: Workspace, cohort: Cohort, file: Path) -> Definition:
+    definition, gaps, notices = adapt(workspace, cohort, read_definition_at(file), Choices())
+    for notice in (*map(str, gaps), *notices):
+        tell(notice)
+    return definition

@@ -39,6 +39,9 @@ class Gap:
     def key(self) -> str:
         return _key(self.kind, self.name)
 
+    def __str__(self) -> str:
+        return f"This cohort has no {self.kind} “{self.name}”. {self.outcome}"
+
     @property
     def outcome(self) -> str:
         if self.instead:
