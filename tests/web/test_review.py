@@ -7,6 +7,7 @@ from playwright.sync_api import expect
 
 from anchorlab.services.labels import labels_of
 from anchorlab.store.labels import Label
+from tests.serving import eventually
 
 VERDICTS = {"y": "yes", "n": "no", "s": "unsure"}
 PACE = 0.2  # seconds between answers
@@ -14,6 +15,8 @@ PACE = 0.2  # seconds between answers
 
 def test_no_answer_is_lost_at_five_a_second_even_if_the_server_restarts(workspace, phenotype, server, page):
     server.settled(phenotype.id)
+    loaded = []
+    page.on("requestfinished", lambda sent: "/review/next" in sent.url and loaded.append(sent))
     page.goto(f"/phenotypes/{phenotype.id}/review")
     heading, keys, given = page.locator("#card h2"), cycle("ynnsy"), {}
 
@@ -37,6 +40,7 @@ def test_no_answer_is_lost_at_five_a_second_even_if_the_server_restarts(workspac
     answer(1, "not <b>yet</b> sure")
     all_stored()
 
+    eventually(lambda: page.wait_for_timeout(30) or len(loaded) >= len(given) + 10)  # a busy machine lags behind
     server.stop()
     answer(5)
     page.keyboard.press("u")

@@ -10,6 +10,8 @@ from anchorlab.services.anchors import anchoring_of
 from anchorlab.services.phenotypes import edit_definition, get_phenotype
 from tests.serving import eventually
 
+pytestmark = pytest.mark.parametrize("database_url", [None], ids=["sqlite"])
+
 
 @pytest.fixture
 def definition(workspace, phenotype):
