@@ -57,7 +57,7 @@ def _fits(shared: Path, name: str) -> Iterator[tuple[str, Fit, Bools, Bools]]:
 
 
 def _intervals(name: str, fits: list[tuple[str, Fit, Bools, Bools]]) -> None:
-    trials = {task: _simulate(*rest) for task, *rest in fits}
+    trials = {task: _simulate(fit, cases, judged) for task, fit, cases, judged in fits}
     print_table(
         f"{name}: share of {SAMPLES} samples of {SIZE} ({AUC_SAMPLES} for AUC-PR) that hold the truth; median width",
         ["Phenotype", *MEASURES.values()],

@@ -72,11 +72,11 @@ def test_a_workbook_keeps_every_id_as_text(workspace):
     ids = ["007", "=1+1", "{=1+1}", "12345678901234567890", "mailto:a", "<r>x</r>"]
     cohort, phenotype = phenotype_of(workspace, [(own, "", "2020-01-03 09:30", "Confused.") for own in ids])
     content = export_selected(workspace, cohort, phenotype, "xlsx").content
-    book = CalamineWorkbook.from_filelike(BytesIO(content), load_merged_cells=False)
-    _, *rows = book.get_sheet_by_name("Selected").to_python()
+    book = CalamineWorkbook.from_filelike(BytesIO(content))
+    _, *rows = book.get_sheet_by_name("Selected", load_merged_cells=False).to_python()
     assert sorted(row[0] for row in rows) == sorted(ids)
     assert {(row[3], row[-1]) for row in rows} == {(1, datetime(2020, 1, 3, 9, 30))}
-    assert ["Phenotype", "Delirium, revision 1"] in book.get_sheet_by_name("About").to_python()
+    assert ["Phenotype", "Delirium, revision 1"] in book.get_sheet_by_name("About", load_merged_cells=False).to_python()
 
 
 def test_an_omop_cohort_runs_from_the_evidence_to_the_last_record_without_overlaps(workspace):
