@@ -10,7 +10,7 @@ from anchorlab.core.definition import Anchor, Certainty, Definition, Scope
 from anchorlab.core.errors import NotFoundError, UserError
 from anchorlab.core.explore import mapping
 from anchorlab.core.explore.mapping import MapSettings
-from anchorlab.services import indexes, maps
+from anchorlab.services import maps
 from anchorlab.services.anchors import anchoring_of, check_anchor
 from anchorlab.services.certainty import adopt, assess, candidate
 from anchorlab.services.clusterings import list_clusters, open_clustering, rename_cluster
@@ -19,7 +19,7 @@ from anchorlab.services.erasing import erase_pending, request_erasure
 from anchorlab.services.filters import Filters
 from anchorlab.services.fitting import current_fit
 from anchorlab.services.importing import import_records
-from anchorlab.services.indexes import open_index
+from anchorlab.services.indexes import folder_of, open_index
 from anchorlab.services.jobs import latest_job, run_job
 from anchorlab.services.map_dots import map_dots, word_dots
 from anchorlab.services.map_parts import listed_part, outlined_part
@@ -94,8 +94,7 @@ def test_a_clustering_outlives_new_maps_imports_lost_files_and_erasures(workspac
     maps.map_now(workspace, cohort, MapSettings(components=5), "tester")
     later = {patient: text + " Confused." for patient, text in topic_notes(1, chest=200, mind=5, well=5).items()}
     cohort = import_records(workspace, "topics", records_of(later)).cohort
-    arrays.remove(indexes.folder_of(workspace, cohort))
-    indexes._load.cache_clear()
+    arrays.remove(folder_of(workspace, cohort))
     placement, index = maps.placement_of(workspace, cohort, clustering.map), open_index(workspace, cohort).index
     assert {patient: placement.twigs[index.row_of(patient)] for patient in twigs} == twigs
     expected |= {patient for patient in later if "mind" in patient}
