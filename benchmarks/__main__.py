@@ -7,7 +7,19 @@ import sys
 
 from benchmarks.cohorts import SHARED
 
-NAMES = ("quality", "long_records", "negation", "speed", "published", "scale")
+NAMES = (
+    "quality",
+    "long_records",
+    "negation",
+    "speed",
+    "published",
+    "scale",
+    "paper",
+    "maps",
+    "validation",
+    "review",
+    "portability",
+)
 
 chosen = sys.argv[1:] or NAMES
 if unknown := set(chosen) - set(NAMES):

@@ -1,5 +1,7 @@
 """What a command is about, taken from the names that it was given."""
 
+from anchorlab.cli.console import author
+from anchorlab.services.audit import record_command
 from anchorlab.services.cohorts import cohort_named
 from anchorlab.services.phenotypes import phenotype_named
 from anchorlab.services.workspace import Workspace, open_workspace
@@ -11,3 +13,8 @@ def open_phenotype(cohort: str, phenotype: str) -> tuple[Workspace, Cohort, Phen
     workspace = open_workspace()
     found = cohort_named(workspace, cohort)
     return workspace, found, phenotype_named(workspace, found, phenotype)
+
+
+def audit(workspace: Workspace, action: str, cohort: Cohort | None = None, phenotype: str = "") -> None:
+    """Call it before an export is written, so that nothing leaves unrecorded, and after a change has succeeded."""
+    record_command(workspace, author(), action, cohort, phenotype)

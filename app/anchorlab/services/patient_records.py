@@ -97,7 +97,8 @@ def read_record(workspace: Workspace, cohort: Cohort, index: Index, row: int, hi
         timeline.append(Note(note.time, note.note_type, note.section, note.visit_id, segments))
     for event in events:
         highlight = highlights.facts.get(event.position)
-        timeline.append(Event(event.time, event.source, event.code, event.description, event.value, highlight))
+        description = event.description or facts.descriptions[facts.code[event.position]]
+        timeline.append(Event(event.time, event.source, event.code, description, event.value, highlight))
 
     marked = {
         facts.source_of(facts.code[fact]): own for fact, own in highlights.facts.items() if fact >= facts.event_count

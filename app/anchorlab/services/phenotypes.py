@@ -11,7 +11,7 @@ from anchorlab.core.merging import merge
 from anchorlab.services.fit_requests import request_fit
 from anchorlab.services.names import checked_name
 from anchorlab.services.workspace import Workspace
-from anchorlab.store import cohorts, history, labels
+from anchorlab.store import cohorts, cutoffs, history, labels
 from anchorlab.store import phenotypes as store
 from anchorlab.store.cohorts import Cohort
 from anchorlab.store.phenotypes import Phenotype, Revision
@@ -65,6 +65,7 @@ def copy_phenotype(workspace: Workspace, phenotype_id: int, name: str, author: s
         labels.add_labels(db, copy.id, labels.current_labels(db, old.id).items(), author)
         for anchor in labels.dismissed(db, old.id):
             labels.set_dismissal(db, copy.id, anchor, True)
+        cutoffs.put_cutoff(db, copy.id, cutoffs.get_cutoff(db, old.id))
         if origin := history.get_origin(db, old.id):
             history.add_origin(db, copy.id, origin)
         return copy

@@ -8,6 +8,7 @@ import numpy as np
 import typer
 
 from anchorlab.cli.console import AsJson, CohortName, print_json, showing_progress, tell
+from anchorlab.cli.subjects import audit
 from anchorlab.core.errors import UserError
 from anchorlab.ingest.reading import read_table
 from anchorlab.services.cohorts import cohort_named, delete_cohort, list_cohorts, rename_cohort
@@ -52,6 +53,7 @@ def erase(
     holders = request_erasure(workspace, found, patient_ids) or [found]
     with showing_progress() as progress:
         erase_pending(workspace, found.id, progress)
+    audit(workspace, f"erased {who}", found)
     tell(f"Erased {who} from {', '.join(each.name for each in holders)}. Backups and exports are not touched.")
 
 
@@ -70,7 +72,9 @@ def list_(as_json: AsJson = False) -> None:
 def rename(name: NewName, cohort: CohortName) -> None:
     """Give a cohort another name."""
     workspace = open_workspace()
-    rename_cohort(workspace, cohort_named(workspace, cohort), name)
+    found = cohort_named(workspace, cohort)
+    rename_cohort(workspace, found, name)
+    audit(workspace, "renamed the cohort", found)
     tell("Renamed.")
 
 
@@ -81,6 +85,7 @@ def delete(cohort: CohortName, yes: Yes = False) -> None:
     found = cohort_named(workspace, cohort)
     _confirm(f"Delete “{found.name}” with its records, phenotypes and labels?", yes)
     delete_cohort(workspace, found)
+    audit(workspace, f"deleted the cohort “{found.name}”")
     tell(f"Deleted “{found.name}”.")
 
 
@@ -113,6 +118,7 @@ def subset(
         rows = filtered_rows(open_bench(workspace, parent, found, None), fit, filters)[tab][:top]
     with showing_progress() as progress:
         made = make_subcohort(workspace, parent, name, rows, progress)
+    audit(workspace, "saved a sub-cohort", parent)
     print(_line(made))
 
 

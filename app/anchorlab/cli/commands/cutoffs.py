@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from anchorlab.cli.console import AsJson, CohortName, Out, PhenotypeName, print_json, tell
-from anchorlab.cli.subjects import open_phenotype
+from anchorlab.cli.subjects import audit, open_phenotype
 from anchorlab.core.errors import UserError
 from anchorlab.services.cutoffs import chosen_cutoff, selected_by, set_cutoff
 from anchorlab.services.fitting import current_fit
@@ -50,6 +50,7 @@ def set_(
         aim_cutoff(workspace, own, found, "precision", precision)
     else:
         set_cutoff(workspace, own, found.id, top)
+    audit(workspace, "moved the cut-off", own, found.name)
     show(cohort, phenotype)
 
 
@@ -63,5 +64,6 @@ def export(
     """Write the selected patients as CSV, Excel or an OMOP COHORT table."""
     workspace, own, found = open_phenotype(cohort, phenotype)
     exported = export_selected(workspace, own, found, format_ or ("xlsx" if out.suffix.lower() == ".xlsx" else "csv"))
+    audit(workspace, "exported the selected patients", own, found.name)
     out.write_bytes(exported.content)
     tell(f"Wrote the top {exported.patients:,} {'synthetic ' * own.synthetic}{own.unit}s to {out}.")

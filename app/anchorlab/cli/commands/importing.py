@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from anchorlab.cli.console import CohortName, showing_progress, tell
+from anchorlab.cli.subjects import audit
 from anchorlab.core.errors import UserError
 from anchorlab.core.growth import has_stays
 from anchorlab.core.records import Unit
@@ -68,6 +69,7 @@ def import_(
             progress,
             lambda db, to: save_mapping(db, to.id, reading.mapping),
         )
+    audit(workspace, "imported records", imported.cohort)
     report = report_of(reading, imported)
     _tell_report(report, rejected)
     if not base and not unit and has_stays(reading.records):

@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from anchorlab.cli.console import CohortName, Out, author, showing_progress, tell
+from anchorlab.cli.subjects import audit
 from anchorlab.core.explore.mapping import COMPONENTS, MapSettings
 from anchorlab.core.explore.terms import named_scope
 from anchorlab.core.explore.tree import NO_CLUSTER
@@ -42,6 +43,7 @@ def map_cohort(
         progress(f"Placing every {found.unit}", 0.9)
         clustering = open_clustering(workspace, found, made, clusters)
     table = clusters_table(index, clustering)
+    audit(workspace, "exported a map", found)
     out.write_bytes(to_csv(table))
     for cluster in list_clusters(workspace, clustering):
         tell(f"{cluster.number:3} {cluster.patients:9,}  {cluster.name}")

@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 import typer
 
 from anchorlab.cli.console import Anchors, AsJson, CohortName, Out, author, print_json, tell
+from anchorlab.cli.subjects import audit, open_phenotype
 from anchorlab.core.definition import Definition
 from anchorlab.core.errors import UserError
 from anchorlab.core.facts import key_of
@@ -14,7 +15,7 @@ from anchorlab.services.anchors import check_anchor
 from anchorlab.services.cohorts import cohort_named, list_cohorts
 from anchorlab.services.definition_files import read_definition_at, write_anchor_list, write_definition
 from anchorlab.services.definition_imports import Choices, Report, adapt, free_name, import_report, save_import
-from anchorlab.services.phenotypes import create_phenotype, list_phenotypes, phenotype_named
+from anchorlab.services.phenotypes import create_phenotype, list_phenotypes
 from anchorlab.services.workspace import open_workspace
 
 app = typer.Typer(name="phenotype", help="Create, list, export and import phenotypes.", no_args_is_help=True)
@@ -38,7 +39,9 @@ def create(name: Name, cohort: CohortName, anchors: Anchors = None) -> None:
     found = cohort_named(workspace, cohort)
     for anchor in definition.anchors:
         check_anchor(workspace, found, definition, anchor)
-    tell(f"Created “{create_phenotype(workspace, found, name, definition, author()).name}”.")
+    created = create_phenotype(workspace, found, name, definition, author())
+    audit(workspace, "created a phenotype", found, created.name)
+    tell(f"Created “{created.name}”.")
 
 
 @app.command("list")
@@ -60,13 +63,13 @@ def list_(
 @app.command()
 def export(name: Name, cohort: CohortName, out: Out, kind: Format = "definition") -> None:
     """Write a phenotype's definition to a file."""
-    workspace = open_workspace()
-    phenotype = phenotype_named(workspace, cohort_named(workspace, cohort), name)
+    workspace, found, phenotype = open_phenotype(cohort, name)
     content, losses = write_anchor_list(phenotype) if kind == "list" else (write_definition(workspace, phenotype), [])
     for loss in losses:
         tell(loss)
     if not content:
         raise UserError("A list can hold none of this phenotype's anchors. Export it without --format.")
+    audit(workspace, "exported the definition", found, phenotype.name)
     out.write_bytes(content)
 
 
@@ -88,6 +91,8 @@ def import_(
     if name is None:
         name = free_name(workspace, found, offer)
     saved = None if dry_run else save_import(workspace, found, offer, report, name, author())
+    if saved:
+        audit(workspace, "imported a definition", found, saved.name)
     _print_report(report)
     outcome = f"Imported “{saved.name}”" if saved else "Nothing was saved"
     tell(f"{outcome}. {report.anchored:,} {found.unit}{' is' if report.anchored == 1 else 's are'} anchored.")

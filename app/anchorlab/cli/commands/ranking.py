@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from anchorlab.cli.console import Anchors, AsJson, CohortName, Out, print_json, tell
+from anchorlab.cli.subjects import audit
 from anchorlab.core.advice import advise
 from anchorlab.core.definition import Definition
 from anchorlab.core.errors import UserError
@@ -36,6 +37,7 @@ def rank(
     found = cohort_named(workspace, cohort)
     fit = _fit(workspace, found, anchors, definition, phenotype)
     table = ranking_table(open_index(workspace, found).index, fit)
+    audit(workspace, "exported the ranked list", found, phenotype or "")
     out.write_bytes(to_csv(table))
     tell(f"Wrote {len(table):,} {'synthetic ' * found.synthetic}rows to {out}; {table.anchored.sum():,} are anchored.")
 

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from anchorlab.cli.console import AsJson, CohortName, Out, PhenotypeName, author, print_json, tell
-from anchorlab.cli.subjects import open_phenotype
+from anchorlab.cli.subjects import audit, open_phenotype
 from anchorlab.core.validation.measures import MEASURES, Figure, Figures
 from anchorlab.services import samples
 from anchorlab.services.comparisons import measure
@@ -39,6 +39,7 @@ def draw(
     sheet = blank_sheet(open_review(workspace, sample), own)
     if kept := set_aside(out):
         tell(f"{out} held verdicts, so it has been kept as {kept}.")
+    audit(workspace, "drew a sample", own, found.name)
     out.write_bytes(to_csv(sheet))
     everyone = ", which is all of them" * (len(sheet) == sum(sample.sizes))
     tell(f"Wrote {sample.kind} sample {sample.number} to {out}: {len(sheet):,} {own.unit}s{everyone}.")
@@ -61,6 +62,7 @@ def record(
     workspace, own, found = open_phenotype(cohort, phenotype)
     sample = None if number is None else samples.sample_numbered(workspace, found.id, number)
     tell(record_sheet(workspace, own, found.id, file, author(), round_, sample))
+    audit(workspace, "recorded verdicts", own, found.name)
 
 
 @app.command()
@@ -85,6 +87,7 @@ def report(
     if out:
         from anchorlab.web.validation_reports import report_html  # the web layer is slow to import
 
+        audit(workspace, "exported the report", own, found.name)
         out.write_bytes(report_html(workspace, own, found, sample))
     if as_json:
         print_json({"synthetic": own.synthetic, **_as_json(result)})
