@@ -7,7 +7,8 @@ from typing import Any, Literal, Self, TypeAlias
 
 from anchorlab.core.errors import NotFoundError, UserError
 from anchorlab.core.marks import Mark
-from anchorlab.core.patterns import Pattern, parse, tidy
+from anchorlab.core.patterns import Pattern, Words, parse, tidy
+from anchorlab.core.text import fold
 
 CountBy: TypeAlias = Literal["mention", "note", "day"]
 MarkName: TypeAlias = Literal["negated", "historical", "someone_else", "hypothetical"]
@@ -98,6 +99,17 @@ class Sources:
     scope: Scope = Scope()
     left_out: tuple[str, ...] = ()  # event sources and attributes
     cut_points: tuple[tuple[str, tuple[float, ...]], ...] = ()  # ("age", (65,)), ("lab:lactate", (2, 4))
+    training_only: tuple[str, ...] = ()  # event sources and attributes that may anchor, but never feed a score
+    as_of: Window | None = None  # a score sees nothing after its end, while later anchors still teach
+
+    def __post_init__(self) -> None:
+        if self.as_of and (self.as_of.end_hours is None or self.as_of.start_hours is not None):
+            raise UserError("The moment to score at has an end and no start. Say how many hours after time zero it is.")
+
+    @property
+    def withholds(self) -> bool:
+        """Whether a score sees less of the record than the anchors that teach it."""
+        return bool(self.training_only or self.as_of)
 
 
 @dataclass(frozen=True)
@@ -121,6 +133,15 @@ class Definition:
             seen.add(anchor.patterns)
         for companion in self.hidden:
             parse(companion)
+        withheld = {fold(tidy(source)) for source in self.learn_from.training_only}
+        for zero in (window.zero for window in self.windows if withheld and window.zero):
+            if withheld & {fold(tidy(zero)), *(each.source for each in parse(zero) if not isinstance(each, Words))}:
+                raise UserError(f"“{zero}” is for training only, so it cannot be time zero. Choose another.")
+
+    @property
+    def windows(self) -> list[Window]:
+        """Those that bound what the model sees."""
+        return [window for window in (self.window, self.learn_from.scope.window, self.learn_from.as_of) if window]
 
     @classmethod
     def typed(cls, texts: Iterable[str]) -> Self:

@@ -117,7 +117,14 @@ def _sources(sources: Sources) -> list[str]:
         sentences.append(f"The model does not learn from {_quoted(sources.left_out)}.")
     if sources.cut_points:
         sentences.append(f"Numbers are cut at {_listed(write_cut_points(sources.cut_points), 'and')}.")
-    return sentences + [f"{other.capitalize()}." for other in _others(sources, "scope", "left_out", "cut_points")]
+    if sources.training_only:
+        sentences.append(f"A score never sees {_quoted(sources.training_only)}, though anchors there teach the model.")
+    if sources.as_of:
+        sentences.append(
+            f"A score sees the record only {_window(sources.as_of)}, though later anchors teach the model."
+        )
+    worded = ("scope", "left_out", "cut_points", "training_only", "as_of")
+    return sentences + [f"{other.capitalize()}." for other in _others(sources, *worded)]
 
 
 def _others(part: Any, *worded: str) -> list[str]:

@@ -1,0 +1,99 @@
+"""`model` and `score`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from anchorlab.cli.console import CohortName, Out, PhenotypeName, author, showing_progress, tell
+from anchorlab.cli.subjects import open_phenotype
+from anchorlab.core.errors import UserError
+from anchorlab.ingest.mapping import ImportMapping
+from anchorlab.ingest.model_files import write_model
+from anchorlab.ingest.reading import ReadOptions, read_records
+from anchorlab.services.cohorts import cohort_named
+from anchorlab.services.fitting import current_fit
+from anchorlab.services.import_reports import counted
+from anchorlab.services.released import released_table
+from anchorlab.services.releases import choose_scorer, create_release
+from anchorlab.services.scoring import ANCHORS_ONLY, missing_sources, read_model_at, score_table
+from anchorlab.services.spreadsheets import to_csv
+from anchorlab.services.workspace import open_workspace
+
+app = typer.Typer()
+model = typer.Typer(help="Release phenotypes, and export their models.", no_args_is_help=True)
+app.add_typer(model, name="model")
+
+_REJECTIONS_TOLD = 5
+
+
+@model.command("release")
+def release_(name: str, cohort: CohortName, phenotype: PhenotypeName) -> None:
+    """Name the current revision, and freeze its model."""
+    workspace, its_cohort, found = open_phenotype(cohort, phenotype)
+    current_fit(workspace, its_cohort, found.id)
+    made = create_release(workspace, its_cohort, found, name, author())
+    tell(f"Released revision {made.revision} of “{found.name}” as “{made.name}”.")
+
+
+@model.command()
+def export(
+    cohort: CohortName,
+    phenotype: PhenotypeName,
+    out: Out,
+    release: Annotated[str | None, typer.Option(help="A release's name. By default the latest, if any.")] = None,
+    current: Annotated[bool, typer.Option("--current", help="The phenotype as it stands, not a release.")] = False,
+) -> None:
+    """Write a frozen scorer, for `anchorlab score`."""
+    workspace, its_cohort, found = open_phenotype(cohort, phenotype)
+    scorer = choose_scorer(workspace, its_cohort, found, release, current)
+    out.write_bytes(write_model(scorer).encode())
+    origin = scorer.origin
+    released = f", as released in “{origin.release}”," if origin.release else ""
+    tell(f"Wrote the model of revision {origin.revision}{released} to {out}. {scorer.cluster_thresholds}")
+    if origin.release and release is None:
+        tell("It has none of the edits, labels or records since that release. For those, add --current.")
+    if scorer.model is None:
+        tell(ANCHORS_ONLY)
+
+
+@model.command()
+def table(cohort: CohortName, out: Out) -> None:
+    """Write every patient's status and score in each released phenotype."""
+    workspace = open_workspace()
+    found = cohort_named(workspace, cohort)
+    rows = released_table(workspace, found)
+    out.write_bytes(to_csv(rows))
+    tell(f"Wrote {len(rows):,} {'synthetic ' * found.synthetic}rows to {out}.")
+
+
+@app.command()
+def score(
+    file: Annotated[Path, typer.Argument(help="A model file.", dir_okay=False)],
+    paths: Annotated[list[Path], typer.Argument(help="Files, folders or archives, as for `import`.")],
+    out: Out,
+    evidence: Annotated[bool, typer.Option("--evidence", help="Add a column that says why.")] = False,
+    mapping: Annotated[Path | None, typer.Option(help="A saved mapping, which gives each column's role.")] = None,
+    day_first: Annotated[
+        bool | None, typer.Option("--day-first/--month-first", help="How to read 01/02/2024.", show_default=False)
+    ] = None,
+) -> None:
+    """Score new records with a frozen model. It needs no database."""
+    if any(out.resolve() == given.resolve() for given in (file, *paths)):
+        raise UserError(f"{out} is one of the files to read. Write the scores somewhere else.")
+    scorer, options = read_model_at(file), ReadOptions(ImportMapping.load(mapping) if mapping else None, day_first)
+    with showing_progress() as progress:
+        reading = read_records(paths, options, lambda step: progress(step, 0))
+        index = scorer.index_of(reading.records, progress)
+        progress("Scoring", 0)
+        rows = score_table(scorer, index, evidence)
+    out.write_bytes(to_csv(rows))
+    for notice in [*reading.notices, *[ANCHORS_ONLY] * (scorer.model is None)]:
+        tell(notice)
+    if not (rejected := reading.rejected).empty:
+        tell(f"Rejected {counted(len(rejected), 'row')}, which the scores therefore do not reflect:")
+        for name, line, reason, _ in rejected.head(_REJECTIONS_TOLD).itertuples(index=False):
+            tell(f"  {name}, line {line}: {reason}")
+    if missing := missing_sources(scorer, index):
+        tell(f"The model uses {', '.join(missing)}, which none of these records has. Check that no file is missing.")
+    tell(f"Wrote {counted(len(rows), 'row')} to {out}; {rows.anchored.sum():,} anchored.")

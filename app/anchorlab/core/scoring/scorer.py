@@ -1,0 +1,75 @@
+"""A frozen scorer: all that it takes to score new records, and nothing about any patient."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from anchorlab.core.anchoring import Anchoring, anchor_patients
+from anchorlab.core.arrangement import arrange
+from anchorlab.core.arrays import Floats
+from anchorlab.core.context.cues import Cues, load_cues
+from anchorlab.core.definition import Definition
+from anchorlab.core.index import Index, Progress, build_index, no_progress
+from anchorlab.core.learning.model import Model, capped, score_index
+from anchorlab.core.records import HIERARCHY_COLUMNS, Records, Unit, table
+from anchorlab.core.scoring.sight import live_index
+
+
+@dataclass(frozen=True)
+class Origin:
+    phenotype: str
+    revision: int | None = None
+    release: str | None = None
+    synthetic: bool = False  # it was trained on made-up patients
+
+
+@dataclass(frozen=True, eq=False)
+class Scores:
+    index: Index  # what they saw
+    anchoring: Anchoring
+    score: Floats  # [row] NaN if the row is not anchored and nothing was learned
+
+
+@dataclass(frozen=True, eq=False)
+class Scorer:
+    origin: Origin
+    cluster_thresholds: str  # what became of them, in words
+    cutoff: float  # the score from which a patient counts as found
+    definition: Definition
+    unit: Unit
+    languages: list[str]
+    cue_lists: dict[str, str]  # the site's own
+    hierarchy: list[tuple[str, str, str]]  # source, code, parent
+    # What a cohort shows and a single record cannot.
+    form_headings: list[str]
+    zero_attributes: list[str]  # the time zeros that name an attribute rather than a word
+    model: Model | None  # None if there was too little to learn from
+
+    def index_of(self, records: Records, progress: Progress = no_progress) -> Index:
+        """The records' own hierarchy, if they bring one, adds to the frozen one."""
+        links = self._links if records.hierarchy.empty else pd.concat([self._links, records.hierarchy])
+        arrangement = arrange(replace(records, hierarchy=links), self.unit)
+        return self.adopted(build_index(arrangement, self.languages, self._cues, progress))
+
+    def adopted(self, index: Index) -> Index:
+        """Any index, read as the training cohort was."""
+        facts = replace(index.facts, attributes=sorted({*index.facts.attributes, *self.zero_attributes}))
+        return replace(index, form_headings=self.form_headings, facts=facts)
+
+    def score(self, index: Index) -> Scores:
+        """`index` comes from `index_of` or `adopted`."""
+        live = live_index(index, self.definition.learn_from)
+        anchoring = anchor_patients(live, self.definition)
+        if self.model is None:
+            return Scores(live, anchoring, capped(np.full(index.size, np.nan), anchoring.anchored))
+        return Scores(live, anchoring, score_index(self.model, live, self.definition, anchoring))
+
+    @cached_property
+    def _cues(self) -> Cues:
+        return load_cues(self.languages, self.cue_lists)
+
+    @cached_property
+    def _links(self) -> pd.DataFrame:
+        return table(HIERARCHY_COLUMNS, pd.DataFrame(self.hierarchy, columns=["source", "code", "parent"]))

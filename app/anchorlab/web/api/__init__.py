@@ -1,0 +1,1 @@
+"""The JSON API. web/pages/api.py puts it under /api."""

@@ -1,0 +1,95 @@
+"""Records that are sent as JSON to be scored."""
+
+import re
+from collections import Counter
+from datetime import datetime
+from typing import Annotated, Any
+
+import numpy as np
+import pandas as pd
+from pydantic import BeforeValidator, Field, StrictFloat, StrictInt
+
+from anchorlab.core.errors import UserError
+from anchorlab.core.records import EVENT_COLUMNS, IDS, NOTE_COLUMNS, Records
+from anchorlab.ingest.names import normalise
+from anchorlab.web.api.bodies import Body, Name, PatientId, Text
+
+MAX_ATTRIBUTES = 1000  # distinct names in one request
+_ZONED = re.compile(r"(\d{4}-\d\d-\d\d[T ][\d:.]+)(?:Z|[+-]\d\d(?::?\d\d)?)")
+_TEXT = pd.StringDtype(na_value=np.nan)
+
+
+def _written(time: object) -> object:
+    """pydantic would take a number, such as 20240131, for seconds since 1970."""
+    if not isinstance(time, str) or not re.match(r"\d{4}-", time):
+        raise ValueError("write it as in 2024-01-31 or 2024-01-31T14:30")
+    return time
+
+
+Time = Annotated[datetime, BeforeValidator(_written)] | None
+Value = Text | StrictInt | StrictFloat | None
+_TIME = "ISO 8601. The clock reading counts and the zone is dropped, as in an import."
+
+
+class NewNote(Body):
+    text: Text
+    note_type: Name = ""
+    section: Name = ""
+    time: Time = Field(None, description=_TIME)
+
+
+class NewEvent(Body):
+    source: Name
+    code: Name
+    value: Value = None
+    time: Time = Field(None, description=_TIME)
+
+
+class NewRecord(Body):
+    """One patient's record, or one stay's."""
+
+    patient_id: PatientId
+    visit_id: Name = ""
+    attributes: dict[Name, Value] = Field({}, description="Such as age and sex, named as in the cohort.")
+    notes: list[NewNote] = []
+    events: list[NewEvent] = []
+
+
+def records_from(given: list[NewRecord]) -> Records:
+    ids = [{"patient_id": record.patient_id, "visit_id": record.visit_id} for record in given]
+    (patient_id, _), times = Counter((record.patient_id, record.visit_id) for record in given).most_common(1)[0]
+    if times > 1:
+        raise UserError(f"“{patient_id}” is given twice. Join the two records, or give each its own visit_id.")
+    if not all(record.patient_id for record in given):
+        raise UserError("A patient_id is blank. Give each record one.")
+    patients, notes, events = [], list[dict[str, Any]](), list[dict[str, Any]]()
+    for record, own in zip(given, ids, strict=True):
+        patients.append({normalise(name): _text(value) for name, value in record.attributes.items()} | own)
+        notes += [vars(note) | own for note in record.notes]
+        events += [vars(event) | own | {"value": _text(event.value)} for event in record.events]
+    names = tuple(dict.fromkeys([*IDS, *(name for patient in patients for name in patient if name)]))
+    if len(names) > MAX_ATTRIBUTES + len(IDS):
+        raise UserError(f"These records have more than {MAX_ATTRIBUTES:,} attributes. Send measurements as events.")
+    return Records(
+        _table(names, patients, dated=False), _table(NOTE_COLUMNS, notes), _table(EVENT_COLUMNS, events), _NO_LINKS
+    )
+
+
+def _text(value: str | float | None) -> str:
+    if isinstance(value, str):
+        return zoned[1] if (zoned := _ZONED.fullmatch(value.strip())) else value.strip()
+    return "" if value is None else str(value).removesuffix(".0")
+
+
+def _table(names: tuple[str, ...], rows: list[dict[str, Any]], dated: bool = True) -> pd.DataFrame:
+    """What `core.records.table` gives, in a tenth of its time for a single record."""
+
+    def column(name: str) -> Any:
+        if dated and name == "time":
+            return np.array([row[name] and row[name].replace(tzinfo=None) for row in rows], "datetime64[s]")
+        return pd.array([row.get(name, "") for row in rows], _TEXT)
+
+    return pd.DataFrame({name: column(name) for name in names}, copy=False)
+
+
+_NO_LINKS = Records().hierarchy

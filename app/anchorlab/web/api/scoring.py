@@ -1,0 +1,111 @@
+"""Releases, their models, and the scoring of new records."""
+
+import math
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Depends, Query, Request, Response
+from pydantic import Field
+
+from anchorlab.core.scoring.reasons import Reason, reasons_for
+from anchorlab.core.scoring.scorer import Origin, Scorer
+from anchorlab.ingest.model_files import write_model
+from anchorlab.services import releases
+from anchorlab.store.releases import Release
+from anchorlab.web.access import Who, allow, audit_detail
+from anchorlab.web.api.bodies import Body, Name
+from anchorlab.web.api.new_records import NewRecord, records_from
+from anchorlab.web.responses import download
+from anchorlab.web.subjects import MAX_ID, Author, ItsCohort, ThePhenotype, TheWorkspace
+
+router = APIRouter(prefix="/phenotypes/{phenotype_id}", tags=["Scoring"])
+
+MAX_RECORDS = 10_000
+
+
+class NewRelease(Body):
+    name: Name
+    revision: int | None = Field(None, ge=1, le=MAX_ID, description="By default the latest.")
+
+
+class ToScore(Body):
+    records: list[NewRecord] = Field(min_length=1, max_length=MAX_RECORDS)
+
+
+@dataclass(frozen=True)
+class ScoredPatient:
+    """`score` is null only if the patient is not anchored and the model had too little to learn from."""
+
+    patient_id: str
+    visit_id: str
+    anchored: bool
+    score: float | None
+    evidence: list[Reason]
+
+
+@dataclass(frozen=True)
+class Scored:
+    """`cutoff` is the score from which the phenotype counts a patient as found."""
+
+    model: Origin
+    cutoff: float
+    patients: list[ScoredPatient]
+
+
+def _scorer(
+    workspace: TheWorkspace,
+    cohort: ItsCohort,
+    phenotype: ThePhenotype,
+    release: Annotated[str | None, Query(description="A release's name. By default the latest, if any.")] = None,
+    current: Annotated[bool, Query(description="The phenotype as it stands, not a release.")] = False,
+) -> Scorer:
+    return releases.choose_scorer(workspace, cohort, phenotype, release, current)
+
+
+TheScorer = Annotated[Scorer, Depends(_scorer)]
+
+
+@router.get("/releases")
+@allow(Who.EDITOR)
+def list_releases(workspace: TheWorkspace, phenotype: ThePhenotype) -> list[Release]:
+    """Newest first."""
+    return releases.list_releases(workspace, phenotype)
+
+
+@router.post("/releases", status_code=201)
+@allow(Who.EDITOR, "released a revision")
+def create_release(
+    request: Request,
+    workspace: TheWorkspace,
+    cohort: ItsCohort,
+    phenotype: ThePhenotype,
+    author: Author,
+    body: NewRelease,
+) -> Release:
+    """Names a revision, and freezes its model with the records and labels as they stand."""
+    audit_detail(request, f"revision {body.revision or phenotype.revision} as {body.name}")
+    return releases.create_release(workspace, cohort, phenotype, body.name, author, body.revision)
+
+
+@router.get("/model", response_model=dict[str, Any])
+@allow(Who.EDITOR, "exported the model")
+def get_model(request: Request, scorer: TheScorer) -> Response:
+    """The file that `anchorlab score` reads."""
+    origin = scorer.origin
+    audit_detail(request, edition := origin.release or f"r{origin.revision}")
+    return download(write_model(scorer).encode(), f"{origin.phenotype} {edition}.model.json", "application/json")
+
+
+@router.post("/score")
+@allow(Who.EDITOR, "scored new records")
+def score_records(request: Request, scorer: TheScorer, body: ToScore) -> Scored:
+    """The records are not stored. The answer has each patient, or each stay, once and in the order sent."""
+    audit_detail(request, f"{len(body.records):,} sent")
+    scores = scorer.score(index := scorer.index_of(records_from(body.records)))
+    sent = ((record.patient_id, record.visit_id if index.unit == "stay" else "") for record in body.records)
+    # Beside a person's stays, a record with no visit_id and only attributes describes the person, and has no row.
+    rows = [row for ids in dict.fromkeys(sent) if (row := index.row_of(*ids)) >= 0]
+    anchored, evidence = scores.anchoring.anchored.tolist(), reasons_for(scorer, scores)
+    values = [None if math.isnan(score) else score for score in scores.score.tolist()]
+    patients = [ScoredPatient(*index.ids_of(row), anchored[row], values[row], evidence[row]) for row in rows]
+    return Scored(scorer.origin, scorer.cutoff, patients)
