@@ -7,6 +7,7 @@ import typer
 from anchorlab.cli.console import tell
 from anchorlab.core.errors import UserError
 from anchorlab.discovery import modules_of
+from anchorlab.store.faults import fault_of
 
 app = typer.Typer(
     help="Find every patient who has a condition, from a few anchors.",
@@ -25,7 +26,12 @@ def main() -> None:
     except UserError as error:
         _fail(str(error))
     except OSError as error:
-        _fail(f"Cannot use {error.filename or 'a file'}: {error.strerror}. Check the path and the disk.")
+        remedy = fault_of(error) or "Check the path and the disk."
+        _fail(f"Cannot use {error.filename or 'a file'}: {error.strerror}. {remedy}")
+    except Exception as error:
+        if (fault := fault_of(error)) is None:
+            raise
+        _fail(fault)
 
 
 def _fail(message: str) -> None:

@@ -4,32 +4,78 @@ import logging
 import os
 import sys
 import threading
+import time
+from contextlib import suppress
+from typing import NoReturn
 
+from sqlalchemy.exc import SQLAlchemyError
 from threadpoolctl import threadpool_limits
 
-from anchorlab.jobs.queues import QUEUES, Queues
-from anchorlab.services.workspace import open_workspace
+from anchorlab.core.errors import UserError
+from anchorlab.jobs.queues import KINDS, QUEUES, Queues, worker_name
+from anchorlab.services.jobs import run_job, take_back_from
+from anchorlab.services.workers import show_life, sign_off
+from anchorlab.services.workspace import Workspace, open_workspace
+from anchorlab.store.faults import describe
+from anchorlab.store.jobs import Queue
 
-_POLL_SECONDS = 0.015  # an empty poll costs some 20 µs; huey's default backs off to ten seconds
+_POLL_SECONDS = 0.015  # an empty poll costs some 20 µs
+_RETRY_SECONDS = 1
+_BEATS_PER_LEASE = 5
 _LONG_JOB_NICENESS = 10
+log = logging.getLogger(__name__)
 
 
-def main(name: str) -> None:
+def main(queue_name: str) -> None:
     logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(message)s")
-    queue = QUEUES[QUEUES.index(name)]
-    threading.Thread(target=_end_with_supervisor, daemon=True).start()
+    queue, name = QUEUES[QUEUES.index(queue_name)], worker_name(os.getpid())
     if queue == "fits":
         threadpool_limits(1)  # its matrices are too small to gain from threads, which would slow the pages down
     elif sys.platform != "win32":
         os.nice(_LONG_JOB_NICENESS)
-    huey = Queues(open_workspace()).hueys[queue]
-    huey.create_consumer(periodic=False, initial_delay=_POLL_SECONDS, max_delay=_POLL_SECONDS).run()
+    try:
+        queues = Queues(open_workspace())
+    except Exception as error:  # the supervisor starts another
+        sys.exit(f"A worker cannot start. {error if isinstance(error, UserError) else describe(error)}")
+    threading.Thread(target=_end_with_supervisor, args=(queues.workspace, name), daemon=True).start()
+    threading.Thread(target=_beat, args=(queues.workspace, name, queue), daemon=True).start()
+    _work(queues, name, queue)
 
 
-def _end_with_supervisor() -> None:
-    """Every job is safe to repeat, so there is nothing to finish first."""
+def _work(queues: Queues, name: str, queue: Queue) -> NoReturn:
+    """huey's own consumer would log a traceback at every poll for as long as the database is away."""
+    trouble = ""
+    while True:
+        try:
+            if trouble:  # it may not have been able to say how its last job ended
+                take_back_from(queues.workspace, name, "interrupted")
+            if (job_id := queues.take(queue)) is None:
+                time.sleep(_POLL_SECONDS)
+            else:
+                run_job(queues.workspace, job_id, name, KINDS)
+                queues.dispatch()  # a job on the same subject may have been waiting for this one
+            trouble = ""
+        except Exception as error:
+            if trouble != describe(error):
+                log.warning("The worker for %s jobs is waiting. %s", queue, trouble := describe(error))
+            time.sleep(_RETRY_SECONDS)
+
+
+def _beat(workspace: Workspace, name: str, queue: Queue) -> NoReturn:
+    while True:
+        with suppress(SQLAlchemyError):
+            show_life(workspace, name, queue)
+        time.sleep(workspace.settings.lease_seconds / _BEATS_PER_LEASE)
+
+
+def _end_with_supervisor(workspace: Workspace, name: str) -> NoReturn:
+    """It has been killed. Every job is safe to repeat, so there is nothing to finish first."""
     os.read(sys.stdin.fileno(), 1)
-    os._exit(0)
+    threading.Timer(_RETRY_SECONDS, os._exit, [0]).start()  # if the database is slow, the lease lapses instead
+    try:
+        sign_off(workspace, name, "interrupted")
+    finally:
+        os._exit(0)
 
 
 if __name__ == "__main__":

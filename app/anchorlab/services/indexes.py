@@ -1,13 +1,14 @@
 """A cohort's index files: written at import, mapped on demand, and rebuilt from the database if they are damaged."""
 
 import hashlib
-import threading
-from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 from typing import TypeVar, cast
+
+from filelock import FileLock
 
 from anchorlab.core.arrangement import Arrangement, arrange
 from anchorlab.core.context.cues import load_cues
@@ -17,14 +18,20 @@ from anchorlab.core.index import Index, Progress, build_index, no_progress
 from anchorlab.core.learning.features import Features, build_features, feature_scope
 from anchorlab.core.learning.lexicon import Lexicon, build_lexicon
 from anchorlab.services.workspace import Workspace
-from anchorlab.store import arrays, cohorts, records
+from anchorlab.store import arrays, cohorts, jobs, records
 from anchorlab.store.cohorts import Cohort
 
 T = TypeVar("T")
 
 FORMAT = 1  # raise it whenever the same records would give another index; old files are then rebuilt
 _SCOPES_KEPT = 8  # matrices on disk per cohort, besides the default one
-_locks: defaultdict[Path, threading.Lock] = defaultdict(threading.Lock)
+REINDEX = "index"  # the kind of job; its subject is the cohort
+# A page waits for the index of a cohort up to this size, which takes a few seconds to build.
+_QUICK = {"notes": 10_000, "events": 50_000}
+
+
+class RebuildingError(UserError):
+    """A worker is rebuilding the index, which takes too long for a page to wait."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,17 +61,34 @@ def write_index(
     return indexed.lexicon
 
 
-def open_index(workspace: Workspace, cohort: Cohort) -> Indexed:
+def open_index(workspace: Workspace, cohort: Cohort, progress: Progress = no_progress) -> Indexed:
     def rebuild() -> Indexed:
+        progress("Reading the records", 0)
         with workspace.read() as db:
             rows = records.read_records(db, cohort.version_id)
         with workspace.read() as db:
             current = cohorts.get_cohort(db, cohort.id)
         if current is None or current.version_id != cohort.version_id:
             raise UserError("This cohort's records have just changed. Try again.")
-        return _build(arrange(rows, cohort.unit), cohort.languages, cohort.cue_lists, no_progress)
+        return _build(arrange(rows, cohort.unit), cohort.languages, cohort.cue_lists, progress)
 
-    return load_or_build(Indexed, folder_of(workspace, cohort) / "index", rebuild)
+    folder = folder_of(workspace, cohort) / "index"
+    if workspace.serves_pages and any(cohort.counts[noun] > most for noun, most in _QUICK.items()):
+        try:
+            return _load(Indexed, folder)
+        except arrays.DamagedError:
+            raise _ask_for_rebuild(workspace, cohort) from None
+    return load_or_build(Indexed, folder, rebuild)
+
+
+def reindex(workspace: Workspace, cohort_id: int, progress: Progress) -> None:
+    """Rebuild the index and the default matrices, if they are missing or damaged."""
+    _cached.cache_clear()  # this process may have mapped the files before they were lost
+    with workspace.read() as db:
+        cohort = cohorts.get_cohort(db, cohort_id)
+    if cohort:
+        open_index(workspace, cohort, progress)
+        open_features(workspace, cohort, Definition())
 
 
 def open_features(workspace: Workspace, cohort: Cohort, definition: Definition) -> Features:
@@ -81,20 +105,39 @@ def open_features(workspace: Workspace, cohort: Cohort, definition: Definition) 
 
 
 def load_or_build(kind: type[T], folder: Path, build: Callable[[], T]) -> T:
-    """The value saved in the folder, which is built and saved first if it is missing or damaged."""
-    load = cast(Callable[[type[T], Path], T], _load)
-    with _locks[folder]:
+    """The value saved in the folder. If it is missing or damaged, one process builds it while the others wait."""
+    with suppress(arrays.DamagedError):
+        return _load(kind, folder)
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(folder.with_name(f".{folder.name}.lock")):
         try:
-            return load(kind, folder)
+            return _load(kind, folder)
         except arrays.DamagedError:
             arrays.remove(folder)
             value = build()
-            folder.parent.mkdir(parents=True, exist_ok=True)
+            folder.parent.mkdir(parents=True, exist_ok=True)  # an import may have replaced the version meanwhile
             arrays.save(value, folder)
-            return load(kind, folder)
+            return _load(kind, folder)
 
 
-_load = lru_cache(maxsize=12)(arrays.load)
+_cached = lru_cache(maxsize=12)(arrays.load)
+
+
+def _load(kind: type[T], folder: Path) -> T:
+    return cast(Callable[[type[T], Path], T], _cached)(kind, folder)
+
+
+def _ask_for_rebuild(workspace: Workspace, cohort: Cohort) -> RebuildingError:
+    with workspace.write() as db:
+        cohorts.get_cohort(db, cohort.id, lock=True)
+        last = jobs.latest_job(db, REINDEX, cohort.id)
+        if not (last and last.is_open):
+            jobs.owe(db, REINDEX, cohort.id, cohort.id, "long")
+    failure = f" The last attempt failed: {last.error}" if last and last.state == "failed" else ""
+    return RebuildingError(
+        f"The search index of “{cohort.name}” is being rebuilt from its records. Nothing is lost. "
+        f"Try again in a minute or two.{failure}"
+    )
 
 
 def _build(

@@ -1,6 +1,5 @@
 """Run a job under a lease, and take back the jobs whose lease has lapsed."""
 
-import errno
 import logging
 import threading
 import traceback
@@ -8,20 +7,24 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import timedelta
-from typing import TypeAlias
+from typing import Literal, TypeAlias
 
-from sqlalchemy.exc import OperationalError
+from sqlalchemy.exc import SQLAlchemyError
 
-from anchorlab.core.errors import UserError
+from anchorlab.core.errors import NotFoundError, UserError
 from anchorlab.core.index import Progress
 from anchorlab.services.workspace import Workspace
 from anchorlab.store import jobs as store
+from anchorlab.store.faults import fault_of, is_passing
 from anchorlab.store.jobs import Job
 from anchorlab.store.schema import now
 
 Work: TypeAlias = Callable[[Workspace, int, Progress], None]  # takes the job's subject; must be safe to repeat
+# "interrupted" is no fault of the job's: its worker was killed, or lost the database.
+Ending: TypeAlias = Literal["shut down", "interrupted", "crashed"]
 
-MAX_ATTEMPTS = 4
+MAX_ATTEMPTS = 4  # a job that crashes after this many starts has failed
+MAX_INTERRUPTIONS = 100  # a job can kill its worker in a way that looks like bad luck, so this too must end
 _BEAT_SECONDS = 0.5  # also how often progress is shown and a cancellation noticed
 log = logging.getLogger(__name__)
 
@@ -46,7 +49,7 @@ class _Lease:
 
     def beat(self) -> None:
         while not self.lost and not self.ended.wait(_BEAT_SECONDS):
-            with suppress(OperationalError), self.workspace.write() as db:
+            with suppress(SQLAlchemyError), self.workspace.write() as db:
                 self.lost = not store.change_job(db, self.job, heartbeat_at=now(), step=self.step, share=self.share)
 
 
@@ -60,31 +63,32 @@ def run_job(workspace: Workspace, job_id: int, worker: str, kinds: dict[str, Wor
     threading.Thread(target=lease.beat, daemon=True).start()
     try:
         kinds[job.kind](workspace, job.subject_id, lease.progress)
-        outcome = {"state": "done"}
+        outcome: dict[str, object] = {"state": "done"}
     except _LeaseLostError:
         return
     except UserError as error:
         outcome = {"state": "failed", "error": str(error)}
     except Exception as error:
-        # The message could quote a record, so only the error's type and place are logged.
-        log.error(
-            "Job %d failed with %s\n%s", job.id, type(error).__name__, "".join(traceback.format_tb(error.__traceback__))
-        )
-        outcome = _another_attempt(job, _explain(error))
+        _log(job, error)
+        outcome = _another_attempt(job, "interrupted" if is_passing(error) else "crashed", _explain(error))
     finally:
         lease.ended.set()
     with workspace.write() as db:
         store.change_job(db, job, heartbeat_at=now(), queued_at=None, **outcome)
 
 
-def take_back_lapsed(workspace: Workspace, dead_worker: str | None = None) -> None:
-    """Make the jobs of silent workers, and of one known to be dead, wait again."""
+def take_back_lapsed(workspace: Workspace) -> None:
+    """Make the jobs of silent workers wait again."""
     with workspace.read() as db:
-        lapsed = store.lapsed_jobs(db, now() - timedelta(seconds=workspace.settings.lease_seconds), dead_worker)
-    for job in lapsed:
-        reason = "The worker stopped each time that it tried. It may be short of memory."
-        with workspace.write() as db:
-            store.change_job(db, job, queued_at=None, **_another_attempt(job, reason))
+        lapsed = store.lapsed_jobs(db, now() - timedelta(seconds=workspace.settings.lease_seconds))
+    _take_back(workspace, lapsed, "interrupted")
+
+
+def take_back_from(workspace: Workspace, worker: str, ending: Ending) -> None:
+    """Make a worker's job wait again at once, since it is known to have stopped working on it."""
+    with workspace.read() as db:
+        held = store.find_jobs(db, state="running", worker=worker)
+    _take_back(workspace, held, ending)
 
 
 def hand_out(workspace: Workspace, enqueue: Callable[[Job], None]) -> None:
@@ -117,18 +121,44 @@ def retry_job(workspace: Workspace, job: Job) -> None:
             store.owe(db, job.kind, job.subject_id, job.cohort_id, job.queue)
 
 
+def job_numbered(workspace: Workspace, job_id: int) -> Job:
+    with workspace.read() as db:
+        for job in store.find_jobs(db, id=job_id):
+            return job
+    raise NotFoundError("This job is no longer kept. Reload the page.")
+
+
 def forget_old_jobs(workspace: Workspace) -> None:
     with workspace.write() as db:
         store.delete_finished_jobs(db, now() - timedelta(days=7))
 
 
-def _another_attempt(job: Job, reason: str) -> dict[str, str]:
-    return {"state": "waiting"} if job.attempts < MAX_ATTEMPTS else {"state": "failed", "error": reason}
+def _take_back(workspace: Workspace, jobs: list[Job], ending: Ending) -> None:
+    for job in jobs:
+        outcome = _another_attempt(
+            job, ending, "The worker stopped each time that it tried. It may be short of memory."
+        )
+        with workspace.write() as db:
+            store.change_job(db, job, queued_at=None, **outcome)
+
+
+def _another_attempt(job: Job, ending: Ending, reason: str) -> dict[str, object]:
+    if ending == "shut down":
+        return {"state": "waiting", "attempts": job.attempts - 1}
+    limit = MAX_ATTEMPTS if ending == "crashed" else MAX_INTERRUPTIONS
+    return {"state": "waiting"} if job.attempts < limit else {"state": "failed", "error": reason}
 
 
 def _explain(error: Exception) -> str:
-    if isinstance(error, OSError) and error.errno == errno.ENOSPC:
-        return "The disk is full. Free some space and retry."
     if isinstance(error, MemoryError):
         return "The worker ran out of memory."
-    return f"Something unexpected went wrong ({type(error).__name__}). The server's log says where."
+    return fault_of(error) or f"Something unexpected went wrong ({type(error).__name__}). The server's log says where."
+
+
+def _log(job: Job, error: Exception) -> None:
+    """The message could quote a record, so only the error's type and place are logged."""
+    if fault := fault_of(error):
+        log.warning("Job %d was stopped. %s", job.id, fault)
+    else:
+        place = "".join(traceback.format_tb(error.__traceback__))
+        log.error("Job %d failed with %s\n%s", job.id, type(error).__name__, place)

@@ -89,11 +89,6 @@ def publish_version(
         clean_up(workspace)
 
 
-def clean_up_versions(workspace: Workspace) -> None:
-    """Delete the rows and files of versions that were replaced, and of imports that failed, were killed or are old."""
-    clean_up(workspace)
-
-
 def unchanged(db: Connection, cohort: Cohort) -> Cohort:
     """Hold the cohort at this version until the transaction ends."""
     current = cohorts.get_cohort(db, cohort.id, lock=True)

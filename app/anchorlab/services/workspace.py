@@ -4,6 +4,7 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
 
+from filelock import FileLock
 from pydantic import ValidationError
 from sqlalchemy import URL, Connection, Engine, make_url
 from sqlalchemy.exc import ArgumentError, DBAPIError
@@ -11,6 +12,7 @@ from sqlalchemy.exc import ArgumentError, DBAPIError
 from anchorlab.core.errors import UserError
 from anchorlab.services.settings import Settings
 from anchorlab.store.database import connect, writing
+from anchorlab.store.faults import fault_of
 from anchorlab.store.migrating import migrate
 
 
@@ -19,6 +21,8 @@ class Workspace:
     settings: Settings
     home: Path
     engine: Engine
+    serves_pages: bool = False  # so nobody can be kept waiting for minutes
+    runs_workers: bool = True  # False in a web server that leaves them to other processes
 
     def read(self) -> Connection:
         return self.engine.connect()
@@ -30,6 +34,15 @@ class Workspace:
     def derived(self) -> Path:
         """A folder per version of a cohort, holding all that can be computed again from the database."""
         return self.home / "derived"
+
+    @property
+    def safety_copies(self) -> Path:
+        """What the database held before an upgrade or a restore."""
+        return self.home / "safety-copies"
+
+    def starting(self) -> FileLock:
+        """Held while a database file is created or migrated. The system frees it if its holder is killed."""
+        return FileLock(self.home / "start.lock")
 
 
 def open_workspace(settings: Settings | None = None) -> Workspace:
@@ -49,13 +62,15 @@ def open_workspace(settings: Settings | None = None) -> Workspace:
             f"Cannot use {home} for data: {error.strerror}. Set ANCHORLAB_HOME to another folder."
         ) from error
     try:
-        engine = connect(url)
-        migrate(engine)
+        workspace = Workspace(settings, home, connect(url))
+        with workspace.starting():
+            migrate(workspace.engine, workspace.safety_copies)
     except ModuleNotFoundError as error:
         raise UserError("Postgres needs its driver. Install Anchorlab with the “postgres” extra.") from error
     except DBAPIError as error:
-        raise UserError(f"Cannot open the database {url}: {error.orig}. Check that it is there and whole.") from error
-    return Workspace(settings, home, engine)
+        said, remedy = str(error.orig).partition("\n")[0], fault_of(error) or "Check that it is there and whole."
+        raise UserError(f"Cannot open the database {url.set(query={})}: {said}. {remedy}") from error
+    return workspace
 
 
 def _database_url(settings: Settings, home: Path) -> URL:

@@ -1,6 +1,7 @@
 """Keep a dataclass of arrays as a folder of .npy files that never changes and that every process maps into memory."""
 
 import json
+import os
 import secrets
 import shutil
 import typing
@@ -10,6 +11,7 @@ from contextlib import suppress
 from dataclasses import fields, is_dataclass
 from functools import cache
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any, TypeVar
 
 import numpy as np
@@ -58,6 +60,11 @@ def remove(folder: Path) -> None:
     shutil.rmtree(folder, ignore_errors=True)
 
 
+def drafts_in(folder: Path) -> list[Path]:
+    """At any depth: the folders that are being written, or whose writer was killed."""
+    return [Path(parent, name) for parent, names, _ in os.walk(folder) for name in names if name.startswith(".")]
+
+
 def keep_newest(folders: Iterable[Path], count: int) -> None:
     with suppress(FileNotFoundError):  # another process is at it too
         for folder in sorted(folders, key=lambda path: path.stat().st_mtime)[:-count]:
@@ -74,7 +81,9 @@ def _checksum(file: Path) -> int:
 
 def _encode(value: Any, folder: Path, name: str) -> Any:
     if isinstance(value, np.ndarray):
-        np.save(folder / f"{name[1:]}.npy", value, allow_pickle=False)
+        with (folder / f"{name[1:]}.npy").open("wb") as file:
+            # Given a real file, NumPy writes past Python, and its error does not say that the disk is full.
+            np.save(SimpleNamespace(write=file.write), value, allow_pickle=False)
         return {"$array": f"{name[1:]}.npy"}
     if isinstance(value, sp.csr_array | sp.csc_array):
         parts = [_encode(getattr(value, part), folder, f"{name}.{part}") for part in ("data", "indices", "indptr")]

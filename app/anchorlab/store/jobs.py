@@ -79,7 +79,7 @@ def latest_job(db: Connection, kind: str, subject_id: int) -> Job | None:
 
 def change_job(db: Connection, job: Job, **values: Any) -> bool:
     """False, and nothing changes, if the job has moved on since it was read: that is how a lease is held."""
-    unchanged = jobs.update().filter_by(id=job.id, state=job.state, attempts=job.attempts)
+    unchanged = jobs.update().filter_by(id=job.id, state=job.state, attempts=job.attempts, worker=job.worker)
     return bool(db.execute(unchanged.values(**values)).rowcount)
 
 
@@ -112,8 +112,21 @@ def claim_job(db: Connection, job_id: int, worker: str) -> Job | None:
     return Job(**row) if row else None
 
 
-def lapsed_jobs(db: Connection, silent_since: datetime, dead_worker: str | None) -> list[Job]:
-    return find_jobs(db, (jobs.c.heartbeat_at < silent_since) | (jobs.c.worker == dead_worker), state="running")
+def lapsed_jobs(db: Connection, silent_since: datetime) -> list[Job]:
+    return find_jobs(db, jobs.c.heartbeat_at < silent_since, state="running")
+
+
+def stopped_jobs(db: Connection, limit: int) -> list[Job]:
+    """Those that failed or were cancelled, and that nobody has asked for again."""
+    later = jobs.alias()
+    same = [later.c[name] == jobs.c[name] for name in ("kind", "subject_id")]
+    is_last = ~select(later.c.id).where(*same, later.c.id > jobs.c.id).exists()
+    return find_jobs(db, jobs.c.state.in_(("failed", "cancelled")), is_last, limit=limit)
+
+
+def requeue_open_jobs(db: Connection) -> None:
+    fresh = {"state": "waiting", "attempts": 0, "worker": "", "queued_at": None}
+    db.execute(jobs.update().where(jobs.c.state.in_(("waiting", "running"))).values(**fresh))
 
 
 def delete_finished_jobs(db: Connection, before: datetime) -> None:

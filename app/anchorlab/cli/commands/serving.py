@@ -1,16 +1,20 @@
 """`demo`, `serve` and `worker`. They import the web and queue libraries late, so other commands start sooner."""
 
 import signal
+import socket
 import sys
 import threading
 import time
 import webbrowser
+from dataclasses import replace
 from typing import Annotated
 
 import typer
 
 from anchorlab.cli.console import showing_progress, tell
+from anchorlab.core.errors import UserError
 from anchorlab.services.demo import ensure_demo
+from anchorlab.services.workers import live_workers, serve_every_queue
 from anchorlab.services.workspace import open_workspace
 
 app = typer.Typer()
@@ -32,21 +36,30 @@ def demo(port: Port = 8765, browser: Annotated[bool, typer.Option(help="Open the
     listener, workspace = server.listen(LOOPBACK, port), open_workspace()
     with showing_progress() as progress:
         ensure_demo(workspace, progress)
-    server.serve(workspace, listener, LOOPBACK, announce)
+    server.serve(replace(workspace, serves_pages=True), listener, LOOPBACK, announce)
 
 
 @app.command()
-def serve(host: Annotated[str, typer.Option(help="The address to listen on.")] = LOOPBACK, port: Port = 8765) -> None:
+def serve(
+    host: Annotated[str, typer.Option(help="The address to listen on.")] = LOOPBACK,
+    port: Port = 8765,
+    workers: Annotated[bool, typer.Option(help="Without them, run `anchorlab worker` somewhere.")] = True,
+) -> None:
     """Serve the application, and run its workers."""
     from anchorlab.web import server
 
     listener = server.listen(host, port)
-    server.serve(open_workspace(), listener, host, _announce)
+    server.serve(replace(open_workspace(), serves_pages=True, runs_workers=workers), listener, host, _announce)
 
 
 @app.command()
-def worker() -> None:
+def worker(
+    check: Annotated[bool, typer.Option("--check", help="Only check that this machine's workers are alive.")] = False,
+) -> None:
     """Run more workers, on this or another machine."""
+    if check:
+        _check_workers()
+        return
     from anchorlab.jobs.queues import Queues
     from anchorlab.jobs.supervisor import supervising
 
@@ -55,6 +68,13 @@ def worker() -> None:
         tell("Working. Press Ctrl-C to stop.")
         while True:
             time.sleep(60)
+
+
+def _check_workers() -> None:
+    here = [each for each in live_workers(open_workspace()) if each.name.startswith(f"{socket.gethostname()}:")]
+    if not serve_every_queue(here):
+        raise UserError("This machine's workers are not running. Start them with `anchorlab worker`.")
+    print(f"{len(here)} workers are running on this machine.")
 
 
 def _announce(link: str) -> None:

@@ -1,0 +1,20 @@
+FROM python:3.11-slim AS build
+WORKDIR /source
+COPY pyproject.toml constraints.txt README.md ./
+COPY app app
+COPY migrations migrations
+COPY static static
+COPY templates templates
+RUN python -m venv /opt/anchorlab \
+    && /opt/anchorlab/bin/pip install --no-cache-dir --constraint constraints.txt '.[postgres]'
+
+FROM python:3.11-slim
+COPY --from=build /opt/anchorlab /opt/anchorlab
+# A new volume takes the owner and the mode of the folder that it is mounted on.
+RUN useradd --uid 10001 --create-home anchorlab && install -d -o anchorlab -g anchorlab -m 700 /data
+ENV PATH=/opt/anchorlab/bin:$PATH ANCHORLAB_HOME=/data PYTHONUNBUFFERED=1
+USER 10001
+WORKDIR /data
+VOLUME /data
+EXPOSE 8765
+CMD ["anchorlab", "serve", "--host", "0.0.0.0"]

@@ -1,0 +1,47 @@
+"""`backup` and `restore`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from anchorlab.cli.console import Out, author, showing_progress, tell
+from anchorlab.services import restoring
+from anchorlab.services.backups import Manifest, back_up
+from anchorlab.services.cohorts import list_cohorts
+from anchorlab.services.housekeeping import SAFETY_COPIES_KEPT
+from anchorlab.services.import_reports import counted
+from anchorlab.services.indexes import reindex
+from anchorlab.services.workspace import open_workspace
+
+app = typer.Typer()
+
+
+@app.command()
+def backup(out: Out) -> None:
+    """Write everything that cannot be recomputed to one file. Anchorlab can be in use meanwhile."""
+    with showing_progress() as progress:
+        manifest = back_up(open_workspace(), out, author(), progress)
+    tell(f"Saved {_contents(manifest)} in {out}. It holds patient records, and is not encrypted.")
+
+
+@app.command()
+def restore(
+    file: Annotated[Path, typer.Argument(help="What `anchorlab backup` wrote.")],
+    replace: Annotated[bool, typer.Option("--replace", help="Replace the data that is here.")] = False,
+) -> None:
+    """Bring a backup into an empty workspace, on SQLite or Postgres. Nothing changes unless all of it succeeds."""
+    workspace = open_workspace()
+    with showing_progress() as progress:
+        restored = restoring.restore(workspace, file, author(), replace, progress)
+    tell(f"Restored {_contents(restored.manifest)}, as of {restored.manifest.created_at:%Y-%m-%d %H:%M} UTC.")
+    if restored.safety_copy:
+        tell(f"What was here is kept in {restored.safety_copy} for {SAFETY_COPIES_KEPT.days} days.")
+    for cohort in list_cohorts(workspace):
+        tell(f"Rebuilding the index of {cohort.name}. If this is cut short, it is done when it is first needed.")
+        with showing_progress() as progress:
+            reindex(workspace, cohort.id, progress)
+
+
+def _contents(manifest: Manifest) -> str:
+    return ", ".join(counted(manifest.rows(f"{noun}s"), noun) for noun in ("cohort", "phenotype", "label", "user"))
