@@ -14,6 +14,7 @@ from pathlib import Path
 class Measured:
     output: str
     seconds: float
+    cpu_seconds: float
     peak_gb: float
 
 
@@ -28,7 +29,7 @@ def measure(*arguments: object, home: Path | None = None) -> Measured:
     """Run Python with these arguments. The peak is that of the one process, as Linux reports it."""
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
     environment = os.environ | {"PATH": path, "ANCHORLAB_HOME": str(home or ""), "ANCHORLAB_DATABASE_URL": ""}
-    began = time.perf_counter()
+    began, before = time.perf_counter(), os.times()
     command = [sys.executable, "-B", *map(str, arguments)]
     with subprocess.Popen(
         command, env=environment, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
@@ -44,7 +45,9 @@ def measure(*arguments: object, home: Path | None = None) -> Measured:
         output += (child.stdout.buffer.read() or b"").decode(errors="replace")
     if child.returncode:
         raise RuntimeError(f"{command} failed:\n{output}")
-    return Measured(output, time.perf_counter() - began, peak)
+    after = os.times()
+    cpu = after.children_user + after.children_system - before.children_user - before.children_system
+    return Measured(output, time.perf_counter() - began, cpu, peak)
 
 
 def memory_gb(pid: int, field: str = "VmRSS") -> float:

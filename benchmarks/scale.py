@@ -27,9 +27,9 @@ from anchorlab.services.workspace import open_workspace
 workspace = open_workspace()
 cohort = cohort_named(workspace, "big")
 for anchors in json.loads(sys.argv[1]):
-    began = time.perf_counter()
+    began = time.process_time()
     compute_fit(workspace, cohort, Definition.typed(anchors), {})
-    print("refit", time.perf_counter() - began)
+    print("refit", time.process_time() - began)
 """
 
 
@@ -60,10 +60,10 @@ def run(shared: Path) -> None:
             importing = measure("-m", "anchorlab", "import", files, "--cohort", "big", home=home)
             fitting = measure("-c", _REFITS, json.dumps(tasks), home=home)
         refit = median(map(float, re.findall(r"refit (\S+)", fitting.output)))
-        figures = np.array([characters, importing.seconds, refit])
+        figures = np.array([characters, importing.cpu_seconds, refit])
         first = figures if first is None else first
         text, *growth = figures / first
         peak = max(importing.peak_gb, fitting.peak_gb)
         times = (f"{seconds:.2f} s ({times:.1f}×)" for seconds, times in zip(figures[1:], growth, strict=True))
         rows.append([name, f"{text:.1f}×", *times, f"{peak:.1f} GB", bool(max(growth) <= text and peak < MOST_GB)])
-    print_table("Growth", ["Cohort", "Text", "Import", "Refit, median", "Peak memory", "Holds"], rows)
+    print_table("Growth, in CPU time", ["Cohort", "Text", "Import", "Refit, median", "Peak memory", "Holds"], rows)
