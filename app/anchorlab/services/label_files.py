@@ -14,6 +14,7 @@ from anchorlab.services.indexes import open_index
 from anchorlab.services.labels import labels_of, set_labels
 from anchorlab.services.listed_patients import Listed, find_listed
 from anchorlab.services.phenotypes import existing_phenotype
+from anchorlab.services.verdicts import read_verdict
 from anchorlab.services.versions import unchanged
 from anchorlab.services.workspace import Workspace
 from anchorlab.store import gold
@@ -25,13 +26,6 @@ Use: TypeAlias = Literal["training", "evaluation"]
 Others: TypeAlias = Literal["no", "unlabelled"]
 
 MAX_LABEL_FILE_BYTES = 200 * 10**6
-_SPELLINGS: dict[Verdict, str] = {
-    "yes": "yes y 1 1.0 1,0 true t + case positive ja si sí sann verdadero",
-    "no": "no n 0 0.0 0,0 false f - control negative nei usann falso",
-    "unsure": "unsure uncertain unknown ?",
-}
-_VERDICTS: dict[str, Verdict] = {word: verdict for verdict, words in _SPELLINGS.items() for word in words.split()}
-_VERDICTS |= dict.fromkeys(("", "na", "n/a", "null"), "")
 _VERDICT_COLUMNS = ("verdict", "label", "goldstandard", "gold", "groundtruth", "truth", "iscase", "case")
 
 
@@ -92,7 +86,7 @@ def _for_training(
     if kept := sum(ids in old and old[ids].verdict != "no" for ids in rest):
         notices.append(f"Kept {counted(kept, 'earlier label')} of patients who are not in the file.")
     given = list(verdicts.values())
-    tally = ", ".join(f"{given.count(verdict):,} {verdict}" for verdict in _SPELLINGS if verdict in given)
+    tally = ", ".join(f"{given.count(verdict):,} {verdict}" for verdict in ("yes", "no", "unsure") if verdict in given)
     return f"Imported {tally} for training." if changed else "Nothing changed: these labels are there already."
 
 
@@ -156,17 +150,17 @@ def _verdict_column(table: pd.DataFrame, phenotype: Phenotype, chosen: str) -> s
 
 
 def _holds_verdicts(column: "pd.Series[str]") -> bool:
-    return bool(column[column != ""].str.lower().isin(_VERDICTS).mean() > 0.5)
+    return bool(column[column != ""].map(read_verdict).notna().mean() > 0.5)
 
 
 def _verdicts(column: "pd.Series[str]", listed: Listed) -> list[Verdict]:
     for written, value in zip(listed.ids, column, strict=True):
-        if value.lower() not in _VERDICTS:
+        if read_verdict(value) is None:
             raise UserError(
                 f"“{value[:40]}” in column {column.name}, for {written}, is not a verdict. "
                 "Write yes, no or unsure; 1 or 0; true or false; or nothing."
             )
-    return [_VERDICTS[value.lower()] for value in column]
+    return [read_verdict(value) or "" for value in column]
 
 
 def _by_row(listed: Listed, given: list[Verdict]) -> dict[int, Verdict]:

@@ -5,17 +5,17 @@ from collections.abc import Iterable, Mapping
 import numpy as np
 
 from anchorlab.core.arrays import Ints
-from anchorlab.core.errors import UserError
 from anchorlab.core.index import Index
 from anchorlab.core.patterns import parse
 from anchorlab.services.fit_requests import request_fit
 from anchorlab.services.phenotypes import existing_phenotype
+from anchorlab.services.verdicts import MAX_COMMENT_LENGTH as MAX_COMMENT_LENGTH
+from anchorlab.services.verdicts import check_comment
 from anchorlab.services.workspace import Workspace
 from anchorlab.store import labels as store
 from anchorlab.store.labels import Ids, Label, Verdict
 from anchorlab.store.undo import Step, push_step
 
-MAX_COMMENT_LENGTH = 5_000
 _SIGNS = {"yes": 1, "no": -1}
 
 
@@ -45,8 +45,7 @@ def set_label(
     workspace: Workspace, phenotype_id: int, ids: Ids, verdict: Verdict, author: str, comment: str | None = None
 ) -> None:
     """A comment of None keeps the one that is there. Saying the same twice changes nothing."""
-    if comment and (len(comment) > MAX_COMMENT_LENGTH or "\0" in comment):
-        raise UserError(f"A comment can hold at most {MAX_COMMENT_LENGTH:,} ordinary characters. Shorten it.")
+    check_comment(comment or "")
     with workspace.write() as db:
         phenotype = existing_phenotype(db, phenotype_id, lock=True)
         before = store.current_labels(db, phenotype_id, ids).get(ids, Label())

@@ -8,11 +8,11 @@ from typing import Literal, TypeAlias, cast
 import numpy as np
 from sqlalchemy import Connection
 
-from anchorlab.core.errors import NotFoundError, UserError
+from anchorlab.core.errors import NotFoundError
 from anchorlab.core.index import Index
 from anchorlab.core.validation.sampling import Answers
-from anchorlab.services.labels import MAX_COMMENT_LENGTH
 from anchorlab.services.samples import list_samples, locked_sample
+from anchorlab.services.verdicts import check_comment
 from anchorlab.services.workspace import Workspace
 from anchorlab.store import samples as store
 from anchorlab.store.labels import Ids, Verdict
@@ -114,8 +114,7 @@ def answer_blind(
     adjudicating: bool = False,
 ) -> tuple[Review, Sampled]:
     """An empty verdict takes the reviewer's own answer back. Nobody's answer replaces another's."""
-    if len(comment) > MAX_COMMENT_LENGTH or "\0" in comment:
-        raise UserError(f"A comment can hold at most {MAX_COMMENT_LENGTH:,} ordinary characters. Shorten it.")
+    check_comment(comment)
     with workspace.write() as db:
         review = read_review(db, locked_sample(db, sample))
         patient = next((each for each in review.patients if each.place == place), None)

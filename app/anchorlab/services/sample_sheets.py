@@ -12,24 +12,17 @@ from anchorlab.ingest import names
 from anchorlab.ingest.identifiers import ROUNDED, exact_ids
 from anchorlab.ingest.reading import read_table
 from anchorlab.services.import_reports import counted
-from anchorlab.services.labels import MAX_COMMENT_LENGTH
 from anchorlab.services.sample_reviews import Review, open_review, read_review
 from anchorlab.services.samples import list_samples, locked_sample
 from anchorlab.services.spreadsheets import to_csv
+from anchorlab.services.verdicts import MAX_COMMENT_LENGTH, read_verdict
 from anchorlab.services.workspace import Workspace
 from anchorlab.store import samples as store
 from anchorlab.store.cohorts import Cohort
-from anchorlab.store.labels import Ids, Label, Verdict
+from anchorlab.store.labels import Ids, Label
 from anchorlab.store.samples import Answer, Round, Sample
 
 MAX_SHEET_BYTES = 20 * 10**6
-_SPELLINGS: dict[Verdict, str] = {
-    "yes": "yes y 1 1.0 1,0 true ja si sí",
-    "no": "no n 0 0.0 0,0 false nei",
-    "unsure": "unsure uncertain unclear unknown ?",
-    "": "na n/a",
-}
-_VERDICTS: dict[str, Verdict] = {word: verdict for verdict, words in _SPELLINGS.items() for word in words.split()}
 
 
 def blank_sheet(review: Review, cohort: Cohort) -> pd.DataFrame:
@@ -109,14 +102,13 @@ def _read_rows(path: Path, cohort: Cohort) -> list[tuple[Ids, Label]]:
     ids = zip(*(exact_ids(column.str.normalize("NFC")) for column in (patients, visits)), strict=True)
     rows = []
     for own, written, comment in zip(ids, table["verdict"], table.get("comment", blank), strict=True):
-        word = written.strip().lower().removesuffix(".")
-        if word and word not in _VERDICTS:
+        if (verdict := read_verdict(written)) is None:
             raise UserError(
                 f"“{written[:40]}”, for {_shown(own)}, is not a verdict, so nothing was recorded. "
                 "Write yes, no or unsure, or leave it blank for now."
             )
-        if word or any(own):
-            rows.append((own, Label(_VERDICTS.get(word, ""), comment.replace("\0", "")[:MAX_COMMENT_LENGTH])))
+        if verdict or any(own):
+            rows.append((own, Label(verdict, comment.replace("\0", "")[:MAX_COMMENT_LENGTH])))
     return rows
 
 

@@ -1,4 +1,4 @@
-"""The words that "As published" leaves out of its bag of words. Nothing else may use them: they include negations."""
+"""The words that "As published" and the maps leave out. They include negations, so no anchor or cue may use them."""
 
 from collections.abc import Iterable
 from importlib.resources import files
