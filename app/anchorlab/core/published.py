@@ -29,7 +29,7 @@ SUREST = float(logit(1 - 1e-5))  # held-out predictions are clipped to this when
 # will not do: with few positives the deviance often rises a little, for a long while, before it falls.
 TURNED_UP = 1
 # A fit has converged when no one weight can lower the objective by more than about this share of the null loss.
-TOLERANCE = 1e-8  # at 1e-7 the chosen λ was at times a neighbour of glmnet's
+TOLERANCE = 1e-8  # at 1e-7, cross-validated weights strayed up to 0.05 from glmnet's
 OVERFLOW = 700  # about the largest argument that exp can take
 MAX_ROUNDS = 50  # of revising the working set at one λ
 
