@@ -27,7 +27,7 @@ from anchorlab.store.jobs import jobs, requeue_open_jobs
 from anchorlab.store.migrating import revisions
 from anchorlab.store.phenotypes import list_phenotypes
 from anchorlab.store.schema import now
-from anchorlab.store.whole_files import dated_path, writing_whole
+from anchorlab.store.whole_files import writing_whole
 from anchorlab.store.workers import workers
 
 # What zipfile raises depends on which of its bytes is wrong.
@@ -100,7 +100,8 @@ def _make_way(
             "This workspace already holds data. Restore into a new data folder and database, "
             "or add --replace, which keeps a safety copy of what is here."
         )
-    copy = dated_path(workspace.safety_copies, "before-restore", ".zip")
+    workspace.safety_copies.mkdir(mode=0o700, exist_ok=True)
+    copy = workspace.safety_copies / f"before-restore-{now():%Y-%m-%d-%H%M%S-%f}.zip"
     write_backup(workspace, copy, lambda _, share: progress("Making a safety copy", share))
     return copy
 

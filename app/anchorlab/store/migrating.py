@@ -13,7 +13,7 @@ from sqlalchemy import Connection, Engine
 from anchorlab.core.errors import UserError
 from anchorlab.paths import MIGRATIONS
 from anchorlab.store.database import changing_schema
-from anchorlab.store.whole_files import dated_path, writing_whole
+from anchorlab.store.whole_files import writing_whole
 
 
 def migrate(engine: Engine, safety_copies: Path) -> None:
@@ -25,7 +25,9 @@ def migrate(engine: Engine, safety_copies: Path) -> None:
     if current and current not in revisions():
         raise UserError("This database was written by a newer Anchorlab. Upgrade Anchorlab to open it.")
     if current and engine.dialect.name == "sqlite":
-        copy = dated_path(safety_copies, "before-upgrade", ".db")
+        # One name for each revision, so that a failing upgrade that is tried again and again cannot fill the disk.
+        safety_copies.mkdir(mode=0o700, exist_ok=True)
+        copy = safety_copies / f"before-upgrade-from-{current}.db"
         with writing_whole(copy) as draft, closing(engine.raw_connection()) as connection:
             connection.cursor().execute("VACUUM INTO ?", (str(draft),))
     with changing_schema(engine) as db:

@@ -6,8 +6,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from anchorlab.store.schema import now
-
 
 @contextmanager
 def writing_whole(path: Path) -> Iterator[Path]:
@@ -21,9 +19,3 @@ def writing_whole(path: Path) -> Iterator[Path]:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
-
-
-def dated_path(folder: Path, name: str, suffix: str) -> Path:
-    """A new name in a folder, which is made if it is missing."""
-    folder.mkdir(mode=0o700, exist_ok=True)
-    return folder / f"{name}-{now():%Y-%m-%d-%H%M%S}-{secrets.token_hex(2)}{suffix}"

@@ -1,0 +1,40 @@
+"""Kill workers and servers, and restart Postgres."""
+
+import random
+import time
+from collections import Counter
+from dataclasses import dataclass, field
+
+from benchmarks.soaking.installation import Installation, jobs_in
+from tests.databases import Postgres
+
+_TURNS = ("worker", "server", "worker", "supervisor", "worker")
+
+
+@dataclass
+class Inflicted:
+    kills: Counter[str] = field(default_factory=Counter)
+    outage: tuple[float, float] | None = None  # when Postgres was stopped, and when it was back
+
+
+def inflict(installation: Installation, postgres: Postgres | None, kills: int, pause: float) -> Inflicted:
+    dice, done = random.Random(0), Inflicted()
+    while (count := done.kills.total()) < kills:
+        time.sleep(dice.uniform(0.5, 1.5) * pause)
+        if postgres and not done.outage and count >= kills // 2:
+            stopped = time.monotonic()
+            postgres.control("stop")  # at once, as in a crash
+            time.sleep(2)
+            postgres.control("start")
+            done.outage = (stopped, time.monotonic())
+        turn = _TURNS[count % len(_TURNS)]
+        if turn != "worker":
+            dice.choice([s for s in installation.services if bool(s.url) == (turn == "server")]).kill_and_restart()
+            done.kills["servers" if turn == "server" else "supervisors"] += 1
+            continue
+        holders = {job.worker.rpartition(":")[2] for job in jobs_in(installation.workspace, "running")}
+        workers = installation.workers()
+        busy = [pid for pid in workers if str(pid) in holders]
+        if workers and installation.kill_worker(dice.choice(busy or workers)):
+            done.kills["workers in a job" if busy else "idle workers"] += 1
+    return done

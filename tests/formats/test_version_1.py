@@ -1,0 +1,80 @@
+"""The files that format version 1 wrote are opened whole. `make.py` made them."""
+
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from anchorlab.services.clusterings import list_clusters, open_clustering
+from anchorlab.services.cohorts import cohort_named, list_cohorts
+from anchorlab.services.cutoffs import chosen_cutoff
+from anchorlab.services.definition_files import read_definition_at
+from anchorlab.services.fitting import current_fit
+from anchorlab.services.labels import bookmarks_of, dismissals_of, labels_of
+from anchorlab.services.maps import list_maps
+from anchorlab.services.phenotypes import phenotype_named
+from anchorlab.services.released import released_table
+from anchorlab.services.restoring import restore
+from anchorlab.services.settings import Settings
+from anchorlab.services.signing_in import by_password
+from anchorlab.services.validation import latest_summary
+from anchorlab.services.versions import stored_records
+from anchorlab.services.workspace import open_workspace
+from anchorlab.store.labels import Label
+from tests.formats.make import DEFINITION
+from tests.furnishing import AWKWARD, some_records
+from tests.people import PASSWORD
+
+FILES = Path(__file__).parent / "version-1"
+
+
+def check_holds_the_teams_work(workspace):
+    assert [(each.name, each.counts["patients"]) for each in list_cohorts(workspace)] == [("part", 10), ("ward", 90)]
+    cohort = cohort_named(workspace, "ward")
+    notes, expected = stored_records(workspace, cohort).notes, some_records().notes
+    assert (
+        notes[["patient_id", "time", "text"]].values.tolist()
+        == expected[["patient_id", "time", "text"]].values.tolist()
+    )
+    phenotype = phenotype_named(workspace, cohort, "Delirium")
+    assert (phenotype.revision, list(map(str, phenotype.definition.anchors))) == (2, ["confused", "icd10:F05"])
+    assert labels_of(workspace, phenotype.id) == {("030", ""): Label("yes", AWKWARD), ("080", ""): Label("no")}
+    assert (bookmarks_of(workspace, phenotype.id), dismissals_of(workspace, phenotype.id)) == (
+        {("007", "")},
+        {"overnight"},
+    )
+    assert current_fit(workspace, cohort, phenotype.id)[0].anchored == 28
+    assert chosen_cutoff(workspace, phenotype.id).top == 36
+    assert latest_summary(workspace, phenotype).sample_size == 30
+    clustering = open_clustering(workspace, cohort, list_maps(workspace, cohort)[0], 2)
+    assert "The first" in [cluster.name for cluster in list_clusters(workspace, clustering)]
+    assert len(released_table(workspace, cohort)) == 90
+    assert by_password(workspace, "Editor", PASSWORD, "", "").secret
+
+
+def test_the_database(tmp_path):
+    with closing(sqlite3.connect(tmp_path / "anchorlab.db")) as db:
+        db.executescript((FILES / "database.sql").read_bytes().decode())
+    check_holds_the_teams_work(open_workspace(Settings(home=tmp_path, database_url=None)))
+
+
+def test_the_backup(workspace):
+    restore(workspace, FILES / "backup.zip", "tester")
+    check_holds_the_teams_work(workspace)
+    assert read_definition_at(workspace.home / "library" / "delirium.anchorlab.json").name == "Delirium"
+
+
+def test_the_definition_file():
+    offer = read_definition_at(FILES / "definition.json")
+    assert (offer.name, offer.description, offer.definition) == ("Elaborate", "It uses many settings.", DEFINITION)
+
+
+@pytest.mark.parametrize("database_url", [None])
+def test_the_model_file_gives_the_scores_that_it_gave(anchorlab, tmp_path):
+    records = (FILES / f"{name}.csv" for name in ("patients", "notes", "events"))
+    assert anchorlab("score", FILES / "model.json", *records, "--out", tmp_path / "scores.csv").code == 0
+    now, then = (pd.read_csv(folder / "scores.csv", dtype={"patient_id": "str"}) for folder in (tmp_path, FILES))
+    assert then.score.nunique() > 3
+    pd.testing.assert_frame_equal(now, then, atol=1e-4)
