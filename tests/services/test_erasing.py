@@ -53,6 +53,8 @@ def test_no_byte_of_an_erased_patient_is_left_anywhere(workspace, small):
     parent = get_cohort(workspace, small.id)
     child = make_subcohort(workspace, parent, "child", np.arange(5))
     grandchild = make_subcohort(workspace, child, "grandchild", np.arange(3))
+    with workspace.write() as db:
+        add_entry(db, Actor("tester"), "viewed a patient", f"searched for {ID}", Place(child.id, child.name), ID)
     delete_cohort(workspace, child)
     for cohort in (parent, grandchild):
         phenotype = create_phenotype(workspace, cohort, "Delirium", definition_of("confused"), "tester")
@@ -82,7 +84,7 @@ def test_no_byte_of_an_erased_patient_is_left_anywhere(workspace, small):
     assert current_fit(workspace, get_cohort(workspace, grandchild.id), phenotype.id)[1].labels.tolist() == [-1, 0]
     with workspace.read() as db:
         assert gold_labels(db, phenotype.id) == {("P0", ""): False}
-        assert db.scalars(select(audit_log.c.detail)).all() == ["searched for (erased)"] * 2
+        assert db.scalars(select(audit_log.c.detail)).all() == ["searched for (erased)"] * 3
 
 
 def test_another_cohorts_patient_with_the_same_id_is_left_alone(workspace, small):
@@ -123,3 +125,12 @@ def test_an_import_that_gets_in_first_does_not_stop_an_erasure(workspace, small)
     request_erasure(workspace, small, [ID])
     erase_pending(workspace, small.id, import_meanwhile)
     assert (holders(workspace), get_cohort(workspace, small.id).counts["patients"]) == (set(), 201)
+
+
+def test_deleting_a_cohort_does_not_lose_its_pending_erasure(workspace, small, anchorlab):
+    child = make_subcohort(workspace, small, "child", np.arange(5))
+    with workspace.write() as db:
+        add_entry(db, Actor("tester"), "viewed a patient", "", Place(small.id, small.name), ID)
+    request_erasure(workspace, small, [ID])
+    assert anchorlab("cohort", "delete", "--cohort", "small", "--yes").code == 0
+    assert (holders(workspace), get_cohort(workspace, child.id).counts["patients"]) == (set(), 4)

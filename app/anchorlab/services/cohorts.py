@@ -1,13 +1,15 @@
 """Find, rename and delete cohorts."""
 
 from anchorlab.core.errors import NotFoundError
+from anchorlab.services.erasing import hand_over_erasures
 from anchorlab.services.leftovers import clean_up
 from anchorlab.services.names import checked_name
 from anchorlab.services.versions import free_name
 from anchorlab.services.workspace import Workspace
 from anchorlab.store import cohorts as store
 from anchorlab.store.cohorts import Cohort
-from anchorlab.store.erasures import empty_log
+from anchorlab.store.erasures import empty_log, rewrite_database
+from anchorlab.store.subcohorts import descendants
 
 
 def list_cohorts(workspace: Workspace) -> list[Cohort]:
@@ -43,11 +45,16 @@ def rename_cohort(workspace: Workspace, cohort: Cohort, name: str) -> None:
             store.rename_cohort(db, current, free_name(db, name))
 
 
-def delete_cohort(workspace: Workspace, cohort: Cohort) -> None:
-    """Its records, phenotypes and labels go with it. Its sub-cohorts stay."""
+def delete_cohort(workspace: Workspace, cohort: Cohort) -> list[int]:
+    """Its records, phenotypes and labels go with it. Returns the sub-cohorts that have its erasure to finish."""
     with workspace.write() as db:
-        if current := store.get_cohort(db, cohort.id, lock=True):
-            store.retire_rivals(db, current.name, None)
-            store.delete_cohort(db, cohort.id)
+        if not (current := store.get_cohort(db, cohort.id, lock=True)):
+            return []
+        heirs, erasing = descendants(db, cohort.id), hand_over_erasures(db, cohort.id)
+        store.retire_rivals(db, current.name, None)
+        store.delete_cohort(db, cohort.id)
     clean_up(workspace)
+    if erasing:
+        rewrite_database(workspace.engine)
     empty_log(workspace.engine)
+    return heirs if erasing else []

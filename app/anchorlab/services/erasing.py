@@ -3,6 +3,8 @@
 import unicodedata
 from collections.abc import Iterable
 
+from sqlalchemy import Connection
+
 from anchorlab.core.errors import NotFoundError, UserError
 from anchorlab.core.growth import without_patients
 from anchorlab.core.index import Progress, no_progress
@@ -14,7 +16,7 @@ from anchorlab.services.versions import CohortSettings, publish_version, stored_
 from anchorlab.services.workspace import Workspace
 from anchorlab.store import cohorts, erasures, jobs
 from anchorlab.store.cohorts import Cohort
-from anchorlab.store.subcohorts import descendants
+from anchorlab.store.subcohorts import descendants, nearest_ancestor
 
 ERASURE = "erasure"  # the kind of job; its subject is the cohort
 
@@ -33,8 +35,7 @@ def request_erasure(workspace: Workspace, cohort: Cohort, patient_ids: Iterable[
         if held <= wanted | pending:
             raise UserError(f"That would leave “{each.name}” with no patient. Delete that cohort instead.")
     with workspace.write() as db:
-        erasures.add_erasures(db, cohort.id, wanted)
-        jobs.owe(db, ERASURE, cohort.id, cohort.id, "long")
+        _owe(db, cohort.id, wanted)
     return [each for each, held in family if held & wanted]
 
 
@@ -65,6 +66,22 @@ def erase_pending(workspace: Workspace, cohort_id: int, progress: Progress = no_
             "The patient is gone from the cohort, but another program is reading the database and keeps old "
             "copies in its log. They go when every Anchorlab process has stopped."
         )
+
+
+def hand_over_erasures(db: Connection, cohort_id: int) -> bool:
+    """Before a cohort is deleted, so that no erasure, pending or to come, is lost with it. True if one was pending."""
+    if patient_ids := erasures.pending_erasures(db, cohort_id):
+        erasures.erase_rows(db, cohort_id, patient_ids)
+        for heir in descendants(db, cohort_id):
+            _owe(db, heir, patient_ids)
+    if ancestor := nearest_ancestor(db, cohort_id):
+        erasures.hand_over_audit(db, cohort_id, ancestor)
+    return bool(patient_ids)
+
+
+def _owe(db: Connection, cohort_id: int, patient_ids: set[str]) -> None:
+    erasures.add_erasures(db, cohort_id, patient_ids)
+    jobs.owe(db, ERASURE, cohort_id, cohort_id, "long")
 
 
 def _family(workspace: Workspace, cohort_id: int) -> list[Cohort]:

@@ -5,6 +5,7 @@ from contextlib import closing
 
 from sqlalchemy import Column, Connection, Engine, Table, Text, false, func, or_, select
 
+from anchorlab.store.audit import audit_log
 from anchorlab.store.jobs import jobs
 from anchorlab.store.phenotypes import phenotypes
 from anchorlab.store.schema import all_tables, metadata, owner_column
@@ -43,7 +44,7 @@ def erase_rows(db: Connection, cohort_id: int, patient_ids: Collection[str]) -> 
             table.c.phenotype_id.in_(own_phenotypes) if "phenotype_id" in table.c else false(),
         )
         theirs = table.c.patient_id.in_(patient_ids)
-        if table.name == "audit_log":
+        if table is audit_log:
             db.execute(table.update().where(in_cohort, theirs).values(patient_id=""))
             for patient_id in patient_ids:  # as in "searched for 10482"
                 words = " " + table.c.detail + " "
@@ -53,6 +54,11 @@ def erase_rows(db: Connection, cohort_id: int, patient_ids: Collection[str]) -> 
         else:
             db.execute(table.delete().where(in_cohort, theirs))
     db.execute(jobs.update().filter_by(cohort_id=cohort_id, state="done").values(step="", error=""))
+
+
+def hand_over_audit(db: Connection, cohort_id: int, heir_id: int) -> None:
+    """The entries keep the name of the cohort that they are about. The id only says whose erasures reach them."""
+    db.execute(audit_log.update().filter_by(cohort_id=cohort_id).values(cohort_id=heir_id))
 
 
 def rewrite_database(engine: Engine) -> None:

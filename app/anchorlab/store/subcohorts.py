@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from sqlalchemy import Column, Connection, ForeignKey, Integer, Table, Text, select
+from sqlalchemy import Column, Connection, ForeignKey, Integer, Table, Text, func, select
 
 from anchorlab.store.schema import id_column, metadata, owner_column
 
@@ -54,6 +54,10 @@ def fulfil_request(db: Connection, request_id: int, made_id: int) -> None:
 def add_lineage(db: Connection, cohort_id: int, parent_id: int) -> None:
     older = db.scalars(select(lineage.c.ancestor_id).filter_by(cohort_id=parent_id)).all()
     db.execute(lineage.insert().values(cohort_id=cohort_id), [{"ancestor_id": each} for each in (parent_id, *older)])
+
+
+def nearest_ancestor(db: Connection, cohort_id: int) -> int | None:
+    return db.scalar(select(func.max(lineage.c.ancestor_id)).filter_by(cohort_id=cohort_id))
 
 
 def descendants(db: Connection, cohort_id: int) -> list[int]:

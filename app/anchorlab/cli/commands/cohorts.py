@@ -84,9 +84,12 @@ def delete(cohort: CohortName, yes: Yes = False) -> None:
     workspace = open_workspace()
     found = cohort_named(workspace, cohort)
     _confirm(f"Delete “{found.name}” with its records, phenotypes and labels?", yes)
-    delete_cohort(workspace, found)
+    heirs = delete_cohort(workspace, found)
     audit(workspace, f"deleted the cohort “{found.name}”")
     tell(f"Deleted “{found.name}”.")
+    with showing_progress() as progress:
+        for heir in heirs:
+            erase_pending(workspace, heir, progress)
 
 
 @group.command()
