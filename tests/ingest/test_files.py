@@ -119,6 +119,14 @@ def test_a_missing_path_is_an_error(tmp_path):
         read_records([tmp_path / "absent.csv"])
 
 
+def test_a_copy_of_a_table_adds_nothing(read):
+    notes, codes = "patient_id,text\n1,Calm\n2,Slept\n3,Calm\n", "patient_id,code\n1,X\n"
+    files = {"notes.csv": notes, "notes (1).csv": notes.replace(",", ";"), "later.csv": notes.replace("Slept", "Up")}
+    reading = read(files | {"drugs.csv": codes, "procedures.csv": codes})
+    assert (len(reading.records.notes), sorted(reading.records.events.source)) == (6, ["drug", "procedure"])
+    assert reading.notices == ["Left out notes (1).csv: it is a copy of notes.csv."]
+
+
 def test_a_file_given_twice_is_read_once(write, tmp_path):
     assert len(read_records([write("a.csv", CSV), tmp_path]).records.notes) == 1
 

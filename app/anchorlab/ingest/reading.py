@@ -152,6 +152,7 @@ def _read_tables(
     entries: list[FoundTable], options: ReadOptions, into: Collection, progress: Callable[[str], None]
 ) -> list[TableMapping]:
     mappings = []
+    earlier: dict[str, FoundTable] = {}
     # Tables with only a stay id come last, when the others have said whose stays they are.
     for entry in sorted(entries, key=lambda entry: not _mapping(entry.head, options).having("patient_id")):
         progress(f"Reading {entry.head.name}")
@@ -165,6 +166,8 @@ def _read_tables(
             why = "it holds labels, which a model must not learn from as if they were records. Import it as labels"
             into.notices.append(f"Left out {table.name}: {why if holds_labels(table) else 'the mapping ignores it'}.")
             mappings.append(mapping)
+        elif first := _copy_of(entry, table, mapping, earlier):
+            into.notices.append(f"Left out {table.name}: it is a copy of {first}.")
         elif missing is None or (given and missing != "patient_id" and given.roles.keys() == set(table.columns)):
             mappings.append(load_table(table, mapping, options.day_first, into))
             continue
@@ -174,6 +177,16 @@ def _read_tables(
             into.notices.append(f"Left out: {lacks_column(table, missing)}")
         into.reports.append(TableReport(table.name, LEFT_OUT, len(table.rows) + len(table.rejected), 0, table.columns))
     return mappings
+
+
+def _copy_of(entry: FoundTable, table: Table, mapping: TableMapping, earlier: dict[str, FoundTable]) -> str | None:
+    """The name of an earlier table that has the same cells and is read the same way. Adds this one to `earlier`."""
+    if table.rows.empty:
+        return None
+    ends = table.rows.iloc[[0, -1]].to_numpy().tolist()
+    first = earlier.setdefault(repr((mapping.roles, mapping.sources, len(table.rows), ends, table.rejected)), entry)
+    same = first is not entry and first.load().rows.reset_index(drop=True).equals(table.rows.reset_index(drop=True))
+    return first.head.name if same else None
 
 
 def _differences(table: Table, saved: TableMapping | None) -> list[str]:
