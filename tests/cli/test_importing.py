@@ -113,3 +113,11 @@ def test_a_cohort_is_labelled_narrowed_erased_from_renamed_and_deleted(anchorlab
     anchorlab("cohort", "rename", "D", "--cohort", "C")
     anchorlab("cohort", "delete", "--cohort", "top", "--yes")
     assert patients() == {"D": 3, "noes": 2, "listed": 1}
+
+
+def test_ids_that_an_export_has_defused_are_found_again(anchorlab, tmp_path):
+    (tmp_path / "notes.csv").write_text("patient_id,text\n=1+1,Confused\n@x,Calm\n'y,Calm\nNA,Slept\n")
+    anchorlab("import", tmp_path / "notes.csv", "--cohort", "all")
+    anchorlab("rank", "--cohort", "all", "--anchor", "confused", "--out", tmp_path / "ranked.csv")
+    again = anchorlab("cohort", "subset", "again", "--cohort", "all", "--patients", tmp_path / "ranked.csv")
+    assert again.out.startswith("again\t4 patients")

@@ -9,6 +9,7 @@ from anchorlab.core.errors import UserError
 from anchorlab.core.index import Index
 from anchorlab.ingest import names
 from anchorlab.ingest.identifiers import exact_ids
+from anchorlab.services.spreadsheets import defused
 
 _UNKNOWN_SHOWN = 20
 
@@ -47,6 +48,11 @@ def find_listed(index: Index, table: pd.DataFrame) -> Listed:
     for row, key in enumerate(zip(*known, strict=True)):
         rows_by_key[key].append(row)
     keys = list(zip(*(exact_ids(table[column].str.normalize("NFC")) for column in used), strict=True))
+
+    if any("'" in part for key in keys for part in key):  # one of our exports, where =1 is written '=1
+        exported = zip(*(defused(pd.Series(ids, dtype="str")) for ids in known), strict=True)
+        for written, key in zip(exported, zip(*known, strict=True), strict=True):
+            rows_by_key.setdefault(written, rows_by_key[key])
 
     # A spreadsheet drops leading zeros, and those patients must not pass for unknown, or for "everyone else".
     padded = {_unpadded(key): key for key in rows_by_key if key != _unpadded(key)}

@@ -39,7 +39,7 @@ def rank(
     table = ranking_table(open_index(workspace, found).index, fit)
     audit(workspace, "exported the ranked list", found, phenotype or "")
     out.write_bytes(to_csv(table))
-    tell(f"Wrote {len(table):,} {'synthetic ' * found.synthetic}rows to {out}; {table.anchored.sum():,} are anchored.")
+    tell(f"Wrote {len(table):,} {'synthetic ' * found.synthetic}rows to {out}; {table.anchored.sum():,} anchored.")
 
 
 @app.command()
