@@ -1,16 +1,22 @@
 """Say why an anchor is of no use in a cohort, and what to try instead."""
 
+import re
 from dataclasses import dataclass, replace
+
+import numpy as np
 
 from anchorlab.core.anchoring import count_observations
 from anchorlab.core.codes import unknown_source
 from anchorlab.core.definition import Anchor, Definition
+from anchorlab.core.errors import UserError
+from anchorlab.core.facts import Facts, key_of
 from anchorlab.core.index import Index
 from anchorlab.core.learning.spelling import spelling_neighbours
-from anchorlab.core.matching import find, rarest_token
-from anchorlab.core.patterns import Words, write_words
+from anchorlab.core.matching import find, find_facts, rarest_token
+from anchorlab.core.patterns import Code, Range, Words, write_words
 
 _ALTERNATIVES = 5
+_OR = re.compile(r" (?i:or) |[,;|/] ?")
 
 
 @dataclass(frozen=True)
@@ -39,9 +45,52 @@ def advise(index: Index, definition: Definition, anchor: Anchor) -> Advice | Non
             f"{nobody} In this cohort {together} where it does not count: negated, hypothetical, about someone else, "
             "or outside the scope. Try another anchor, or change its settings."
         )
-    return Advice(
-        f"{nobody} Try another wording, or the start of one followed by *.", _respelled(index, definition, anchor)
-    )
+    return Advice(f"{nobody} {_remedy(index, definition, anchor)}", _respelled(index, definition, anchor))
+
+
+def _remedy(index: Index, definition: Definition, anchor: Anchor) -> str:
+    """For an anchor with a part that occurs nowhere."""
+    facts, pattern = index.facts, next(pattern for pattern in anchor.patterns if not len(find(index, pattern)))
+    if not isinstance(pattern, Words):
+        return _what_there_is(facts, pattern)
+    if len(anchor.patterns) == 1:
+        if codes := _commonest(facts, _beginning(facts, range(len(facts.keys)), anchor.text.rstrip("*"))):
+            return f"A word is looked for only in the notes. As a code, this cohort has: {codes}."
+        parts = _OR.split(anchor.text)
+        if len(parts) > 1 and any(_finds_anyone(index, definition, anchor, part) for part in parts):
+            return "It is read as one phrase. To find any of several words, add each as an anchor of its own."
+    return "Try another wording, or the start of one followed by *."
+
+
+def _what_there_is(facts: Facts, pattern: Code | Range) -> str:
+    if isinstance(pattern, Range):
+        values = facts.value[find_facts(facts, replace(pattern, low=-np.inf, high=np.inf))]
+        if len(values):
+            return f"Its values run from {values.min():g} to {values.max():g}."
+    code = pattern if isinstance(pattern, Code) else pattern.code
+    own = facts.codes_of(pattern.source)
+    if code and (alike := _commonest(facts, _beginning(facts, own, code.code.rstrip("*")))):
+        return f"This cohort has: {alike}."
+    return f"The commonest of its kind here: {_commonest(facts, list(own))}."
+
+
+def _beginning(facts: Facts, codes: range, text: str) -> list[int]:
+    start = key_of(text).replace(".", "")
+    return [code for code in codes if facts.keys[code].replace(".", "").startswith(start)]
+
+
+def _commonest(facts: Facts, codes: list[int]) -> str:
+    if not codes:
+        return ""
+    uses = np.bincount(facts.code, minlength=len(facts.keys))[codes]
+    return ", ".join(facts.written(codes[place]) for place in np.argsort(-uses, kind="stable")[:_ALTERNATIVES])
+
+
+def _finds_anyone(index: Index, definition: Definition, anchor: Anchor, text: str) -> bool:
+    try:
+        return bool(count_observations(index, definition, replace(anchor, text=text)).any())
+    except UserError:
+        return False
 
 
 def _respelled(index: Index, definition: Definition, anchor: Anchor) -> tuple[str, ...]:

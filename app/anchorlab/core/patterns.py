@@ -94,6 +94,11 @@ def _parse_part(text: str) -> Pattern:
         return _code(found["source"], found["code"])
     if re.search("[<>]", text):
         raise UserError(f"“{text}” is not a range. Write it like age>=65, 65<=age<80 or lab:lactate>4.")
+    if re.match(r"!|-[^\W\d]", text):  # read as words, -confused would find the opposite of what is meant
+        raise UserError(
+            f"“{text}” cannot leave patients out here. To keep them from being anchored, add !{text[1:].strip()} as an "
+            "anchor of its own. To look for it in the notes, use quotes."
+        )
     return _words(text)
 
 
