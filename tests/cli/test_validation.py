@@ -45,6 +45,11 @@ def test_a_phenotype_is_cut_validated_and_exported_with_no_server(anchorlab, wor
     assert "Validation of Delirium" in (tmp_path / "r.html").read_text("utf-8")
     assert f"Prevalence       {len(cases) / 150:.4f}" in anchorlab("validate", "report", *ON).out
 
+    assert anchorlab("validate", "verdicts", *ON, "--out", tmp_path / "v.xlsx").code == 0
+    verdicts = read_table(tmp_path / "v.xlsx")
+    assert set(verdicts.patient_id[verdicts.outcome == "yes"]) == cases
+    assert set(verdicts.patient_id[verdicts.stratum.str.startswith("Selected")]) == selected
+
     with workspace.write() as db:
         replace_gold_labels(db, phenotype.id, {(own, ""): own in cases for own in ward.records.patients.patient_id})
     (measured,) = json.loads(anchorlab("validate", "compare", *ON, "--json").out)

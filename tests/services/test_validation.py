@@ -18,7 +18,7 @@ from anchorlab.services.indexes import open_index
 from anchorlab.services.labels import labels_of, set_label
 from anchorlab.services.phenotypes import create_phenotype, get_phenotype
 from anchorlab.services.sample_reviews import answer_blind, open_review
-from anchorlab.services.sample_sheets import blank_sheet, record_sheet
+from anchorlab.services.sample_sheets import blank_sheet, record_sheet, set_aside, verdicts_table
 from anchorlab.services.samples import discard_sample, draw_sample, list_samples
 from anchorlab.services.spreadsheets import to_csv
 from anchorlab.services.validation import aim_cutoff, latest_summary, reported_sample, validate
@@ -113,7 +113,6 @@ def test_a_redraw_loses_no_verdict_and_a_sheet_finds_its_own_sample(workspace, c
 def test_a_sheet_is_read_as_people_save_it_or_not_at_all(workspace, cohort, phenotype, tmp_path):
     sample, path = draw_sample(workspace, cohort, phenotype.id, 400), tmp_path / "sheet.csv"
     for rows, cause in [
-        ([("0001", "yes"), ("2", "no")], "dropped the leading zeros"),
         ([("0001", "yes"), ("0002", "yse")], "“yse”, for 0002, is not a verdict"),
         ([("0001", "yes"), ("9999", "no")], "“9999” is not in sample 1"),
         ([("0001", "yes"), ("0001", "no")], "two different verdicts"),
@@ -134,6 +133,76 @@ def test_a_sheet_is_read_as_people_save_it_or_not_at_all(workspace, cohort, phen
     assert open_review(workspace, sample).tally == {"yes": 2, "no": 3, "unsure": 1, "disputed": 0, "unanswered": 394}
     with pytest.raises(UserError, match="verdicts that tester gave"):
         record_sheet(workspace, cohort, phenotype.id, write_sheet(path, [("0001", "no")]), "someone else")
+
+
+def test_ids_without_their_zeros_are_read_unless_they_could_be_somebody_else(workspace, tmp_path):
+    notes = {"001": "Confused.", "000": "Well.", "07": "Well.", "7": "Well.", "08": "Well.", "008": "Well."}
+    cohort = import_records(workspace, "padded", records_of(notes)).cohort
+    phenotype = create_phenotype(workspace, cohort, "Delirium", Definition.typed(["confused"]), "tester")
+    sample, path = draw_sample(workspace, cohort, phenotype.id, 200), tmp_path / "sheet.csv"
+    for rows in ([("8", "no")], [("7", "yes"), ("7", "")]):
+        with pytest.raises(UserError, match="dropped the leading zeros"):
+            record_sheet(workspace, cohort, phenotype.id, write_sheet(path, rows), "tester")
+    record_sheet(workspace, cohort, phenotype.id, write_sheet(path, [("1", "yes"), ("0", "no"), ("7", "?")]), "tester")
+    given = {ids[0]: answer.verdict for (ids, _), answer in open_review(workspace, sample).answers.items()}
+    assert given == {"001": "yes", "000": "no", "7": "unsure"}
+
+
+def test_no_comment_on_a_sheet_is_lost(workspace, cohort, phenotype, tmp_path):
+    sample, path = draw_sample(workspace, cohort, phenotype.id, 400), tmp_path / "sheet.csv"
+
+    def recorded(verdict, comment):
+        write_sheet(path, [("0001", verdict, comment)], "patient_id,verdict,comment")
+        record_sheet(workspace, cohort, phenotype.id, path, "tester")
+        row = verdicts_table(open_review(workspace, sample), cohort).set_index("patient_id").loc["0001"]
+        return row.outcome, row.first_comment
+
+    assert recorded("yes", "") == ("yes", "")
+    assert recorded("yes", "On day 2") == ("yes", "On day 2")
+    assert recorded("no", "") == ("no", "On day 2")
+    with pytest.raises(UserError, match="comment on 0001"):
+        recorded("yes", "x" * 5001)
+
+
+def test_only_a_blank_sheet_is_written_over(tmp_path):
+    path = tmp_path / "sheet.csv"
+    assert set_aside(write_sheet(path, [("1", ""), ("2", "")])) is None
+    assert set_aside(write_sheet(path, [("1", "yes"), ("2", "no", "a stray cell"), ("3", "")])).exists()
+    assert set_aside(write_sheet(path, [("1", "", "yes")], "patient_id,verdict,mine")).name == "sheet-earlier-2.csv"
+
+
+def test_a_stratum_of_one_who_cannot_be_judged_costs_no_figure(workspace, cohort, phenotype, tmp_path):
+    sample = draw_sample(workspace, cohort, phenotype.id, 400, top=45)
+    answer_all(workspace, cohort, sample, CASES)
+    (alone,) = (patient for patient in open_review(workspace, sample).patients if patient.stratum == 1)
+    answer_blind(workspace, sample, alone.place, "", "", "first reader")
+    assert found(workspace, phenotype, sample).views["model"]["ppv"] == Figure()
+
+    answer_blind(workspace, sample, alone.place, "unsure", "", "first reader")
+    result = found(workspace, phenotype, sample)
+    assert result.views["model"]["ppv"].estimate == 40 / 44
+    assert result.views["unsure_as_yes"]["ppv"].estimate == 41 / 45
+    assert all(figures["sensitivity"].estimate for figures in result.groups.values())
+    assert "nobody could be judged: Selected, not anchored" in result.warnings[0]
+    assert "unsure_as_yes" not in found(workspace, phenotype, sample, masked=True).views
+
+
+def test_no_figure_in_the_report_tells_one_small_count_from_another(workspace, cohort, phenotype):
+    sample, reports = draw_sample(workspace, cohort, phenotype.id, 400, top=44), []
+    for wrong in (0, 3):  # besides the four who are confused by the bill
+        answer_all(workspace, cohort, sample, set(IDS[wrong:80]))
+        reports.append(build_report(workspace, cohort, phenotype, sample))
+    for report in reports:
+        del report.views["model"]["auc_pr"]
+        assert report.views["model"]["ppv"] == Figure(None, 34 / 44, 43 / 44)
+        assert report.views["model"]["npv"].estimate == 316 / 356
+        assert report.outcomes["yes"] is report.outcomes["no"] is None
+    assert reports[0].views == reports[1].views
+    assert "<strong>77% to 98%</strong>†" in report_html(workspace, cohort, phenotype, sample).decode()
+    assert latest_summary(workspace, phenotype).figures["ppv"].estimate is None
+
+    answer_all(workspace, cohort, sample, set(IDS[7:80]))
+    assert build_report(workspace, cohort, phenotype, sample).views["model"]["ppv"].estimate == 33 / 44
 
 
 def test_a_tiny_cohort_of_stays_with_odd_ids_goes_through_its_own_sheet(workspace, tmp_path):

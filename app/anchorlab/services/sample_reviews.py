@@ -10,7 +10,7 @@ from sqlalchemy import Connection
 
 from anchorlab.core.errors import NotFoundError
 from anchorlab.core.index import Index
-from anchorlab.core.validation.sampling import Answers
+from anchorlab.core.validation.sampling import Answers, count_strata, without_unjudged
 from anchorlab.services.samples import list_samples, locked_sample
 from anchorlab.services.verdicts import check_comment
 from anchorlab.services.workspace import Workspace
@@ -55,8 +55,9 @@ class Review:
         """Those with a yes or a no. With `doubt_as`, the unsure and the disputed are taken for cases, or for none."""
         is_case = {"yes": True, "no": False, "unsure": doubt_as, "disputed": doubt_as}
         kept = [patient for patient in self.patients if is_case.get(self.outcome(patient)) is not None]
+        hopeful = [*kept, *(patient for patient in self.patients if self.outcome(patient) == "unanswered")]
         return kept, Answers(
-            np.array(self.sample.sizes),
+            without_unjudged(np.array(self.sample.sizes), count_strata(np.array([p.stratum for p in hopeful], int))),
             np.array([patient.stratum for patient in kept], int),
             np.array([patient.rank for patient in kept], int),
             np.array([is_case[self.outcome(patient)] for patient in kept], bool),

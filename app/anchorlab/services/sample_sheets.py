@@ -1,26 +1,32 @@
 """A sample as a sheet to fill in, and the verdicts read back from it."""
 
-from collections.abc import Iterable
+from collections import Counter, defaultdict
 from io import BytesIO
-from itertools import count
+from itertools import count, product
 from pathlib import Path
+from typing import TypeAlias, get_args
 
 import pandas as pd
 
 from anchorlab.core.errors import UserError
+from anchorlab.core.index import Index
+from anchorlab.core.validation.sampling import STRATA
 from anchorlab.ingest import names
 from anchorlab.ingest.identifiers import ROUNDED, exact_ids
 from anchorlab.ingest.reading import read_table
 from anchorlab.services.import_reports import counted
+from anchorlab.services.indexes import open_index
 from anchorlab.services.sample_reviews import Review, open_review, read_review
 from anchorlab.services.samples import list_samples, locked_sample
 from anchorlab.services.spreadsheets import to_csv
-from anchorlab.services.verdicts import MAX_COMMENT_LENGTH, read_verdict
+from anchorlab.services.verdicts import check_comment, read_verdict
 from anchorlab.services.workspace import Workspace
 from anchorlab.store import samples as store
 from anchorlab.store.cohorts import Cohort
 from anchorlab.store.labels import Ids, Label
 from anchorlab.store.samples import Answer, Round, Sample
+
+_Known: TypeAlias = dict[Ids, Ids]  # from ids as a sheet may have them, to the patient's own
 
 MAX_SHEET_BYTES = 20 * 10**6
 
@@ -31,13 +37,23 @@ def blank_sheet(review: Review, cohort: Cohort) -> pd.DataFrame:
     return table[_id_columns(cohort)].assign(verdict="")
 
 
+def verdicts_table(review: Review, cohort: Cohort) -> pd.DataFrame:
+    """All that the figures are worked out from, with each reviewer's verdict and comment."""
+    patients = review.patients
+    table = blank_sheet(review, cohort).drop(columns="verdict")
+    table["outcome"] = [review.outcome(patient) for patient in patients]
+    table["stratum"] = [STRATA[patient.stratum] for patient in patients]
+    table["stratum_size"] = [review.sample.sizes[patient.stratum] for patient in patients]
+    for name in ("chance", "rank", "score"):
+        table[name] = [getattr(patient, name) for patient in patients]
+    for round_, part in product(get_args(Round), ("verdict", "author", "comment")):
+        table[f"{round_}_{part}"] = [getattr(review.answers.get((each.ids, round_)), part, "") for each in patients]
+    return table
+
+
 def set_aside(path: Path) -> Path | None:
-    """Rename a sheet that someone has written verdicts in, so that a new one can take its name."""
-    try:
-        table = read_table(path) if path.is_file() else pd.DataFrame()
-    except UserError:
-        return None
-    if "verdict" not in table or (table["verdict"] == "").all():
+    """Rename a sheet that someone may have written in, so that a new one can take its name."""
+    if not path.is_file() or not path.stat().st_size or _is_blank(path):
         return None
     spare_names = (path.with_stem(f"{path.stem}-earlier-{number}") for number in count(1))
     return path.rename(next(spare for spare in spare_names if not spare.exists()))
@@ -55,11 +71,13 @@ def record_sheet(
     """All or nothing; a blank changes nothing. Without a sample, the ids say which is meant. Returns what was done."""
     rows = _read_rows(path, cohort)
     reviews = [open_review(workspace, each) for each in ([sample] if sample else list_samples(workspace, phenotype_id))]
-    review = _meant(reviews, [ids for ids, _ in rows])
-    given, known = dict[Ids, Label](), _spellings(review)
-    for written, label in rows:
-        if label.verdict and given.setdefault(known[written], label).verdict != label.verdict:
-            raise UserError(f"“{_shown(written)}” has two different verdicts in the sheet. Keep one of them.")
+    index, written = open_index(workspace, cohort).index, [ids for ids, _ in rows]
+    review, known = _meant([(each, _spellings(each, index)) for each in reviews], written)
+    _check_twins(review, written)
+    given = dict[Ids, Label]()
+    for ids, label in rows:
+        if label.verdict and given.setdefault(known[ids], label).verdict != label.verdict:
+            raise UserError(f"“{_shown(ids)}” has two different verdicts in the sheet. Keep one of them.")
     if not given:
         raise UserError(f"{path.name} has no verdict yet. Write yes, no or unsure in its verdict column, and save it.")
 
@@ -72,8 +90,12 @@ def record_sheet(
                 f"The sheet would change verdicts that {min(others)} gave, so nothing was recorded. Record it as the "
                 "second reviewer's, or as the final verdicts (on the command line, --round second or --round final)."
             )
-        answers = {ids: Answer(label.verdict, label.comment, author) for ids, label in given.items()}
-        fresh = [(ids, answer) for ids, answer in answers.items() if ids not in old or ids in changed]
+        fresh = []
+        for ids, label in given.items():
+            own = old[ids] if ids in old and old[ids].author == author else None
+            answer = Answer(label.verdict, label.comment or (own.comment if own else ""), author)
+            if ids not in old or ids in changed or (own and own != answer):
+                fresh.append((ids, answer))
         store.add_answers(db, review.sample, round_, fresh)
         if round_ == "second":  # or the queue would take these patients for done
             store.change_sample(db, review.sample, second_review=True)
@@ -81,6 +103,15 @@ def record_sheet(
     done = f"Recorded {counted(len(given), 'verdict')} for {review.sample.kind} sample {review.sample.number}"
     done += f", {len(changed):,} of them changed" * bool(changed)
     return f"{done}. {left:,} of {len(review.patients):,} still to review."
+
+
+def _is_blank(path: Path) -> bool:
+    """One that cannot be read may well hold verdicts, with a slip in one row."""
+    try:
+        table = read_table(path)
+    except UserError:
+        return False
+    return bool((table.drop(columns=["patient_id", "visit_id"], errors="ignore") == "").all(axis=None))
 
 
 def _id_columns(cohort: Cohort) -> list[str]:
@@ -107,51 +138,73 @@ def _read_rows(path: Path, cohort: Cohort) -> list[tuple[Ids, Label]]:
                 f"“{written[:40]}”, for {_shown(own)}, is not a verdict, so nothing was recorded. "
                 "Write yes, no or unsure, or leave it blank for now."
             )
+        try:
+            check_comment(comment)
+        except UserError as error:
+            raise UserError(f"Nothing was recorded, because of the comment on {_shown(own)}. {error}") from error
         if verdict or any(own):
-            rows.append((own, Label(verdict, comment.replace("\0", "")[:MAX_COMMENT_LENGTH])))
+            rows.append((own, Label(verdict, comment)))
     return rows
 
 
-def _spellings(review: Review) -> dict[Ids, Ids]:
-    """Each patient's ids, also as the sheet has them, where an apostrophe keeps one from running as a formula."""
+def _spellings(review: Review, index: Index) -> _Known:
+    """Each patient's ids, also with the apostrophe that keeps one from running as a formula, and without the leading
+    zeros that a spreadsheet drops, unless that could be somebody else.
+    """
     own = [patient.ids for patient in review.patients]
     table = pd.DataFrame(own, columns=["patient_id", "visit_id"], dtype="str")
     written = pd.read_csv(BytesIO(to_csv(table)), dtype="str", keep_default_na=False, encoding="utf-8-sig")
-    return dict(zip(own, own, strict=True)) | dict(
-        zip(zip(written.patient_id, written.visit_id, strict=True), own, strict=True)
-    )
+    known = {short: ids[0] for short, ids in _shortened(review).items() if len(ids) == 1 and index.row_of(*short) < 0}
+    known.update(zip(own, own, strict=True))
+    known.update(zip(zip(written.patient_id, written.visit_id, strict=True), own, strict=True))
+    return known
 
 
-def _meant(reviews: list[Review], written: list[Ids]) -> Review:
+def _shortened(review: Review) -> dict[Ids, list[Ids]]:
+    """The patients whose ids a spreadsheet would write so, by taking them for numbers."""
+    found = defaultdict(list)
+    for ids in (patient.ids for patient in review.patients):
+        forms = [{part, (part.lstrip("0") or "0") if part.isdecimal() else part} for part in ids]
+        for short in set(product(forms[0], forms[1])) - {ids}:
+            found[short].append(ids)
+    return dict(found)
+
+
+def _meant(reviews: list[tuple[Review, _Known]], written: list[Ids]) -> tuple[Review, _Known]:
     """The newest sample with exactly these patients; else the newest of all, or the only one, that has them all."""
     if not reviews:
         raise UserError("This phenotype has no sample yet. Draw one with `anchorlab validate draw`.")
-    known = [_spellings(review) for review in reviews]
-    holding = [review for review, own in zip(reviews, known, strict=True) if own.keys() >= set(written)]
-    if whole := [review for review in holding if len(review.patients) == len(set(written))]:
+    holding = [each for each in reviews if each[1].keys() >= set(written)]
+    if whole := [each for each in holding if len(each[0].patients) == len(set(written))]:
         return whole[0]
     if len(holding) == 1 or (holding and holding[0] is reviews[0]):
         return holding[0]
     if holding:
-        numbers = " and ".join(str(review.sample.number) for review in holding)
+        numbers = " and ".join(str(review.sample.number) for review, _ in holding)
         raise UserError(f"These patients are in samples {numbers}. Say which is meant, with --sample.")
-    nearest = max(
-        range(len(reviews)), key=lambda place: len(_unpadded(known[place]).keys() & _unpadded(written).keys())
-    )
-    stranger = next(ids for ids in written if ids not in known[nearest])
-    if padded := _unpadded(known[nearest]).get(stranger):
-        raise UserError(
-            f"The sheet has the id “{_shown(stranger)}” where the sample has “{_shown(padded)}”: a spreadsheet has "
-            "dropped the leading zeros, so nothing was recorded. Open the sheet with its ids as text, and save that."
-        )
+    review, known = max(reviews, key=lambda each: len(each[1].keys() & set(written)))
+    stranger = next(ids for ids in written if ids not in known)
+    if padded := _shortened(review).get(stranger):
+        raise _zeros_dropped(stranger, padded[0])
     raise UserError(
-        f"“{_shown(stranger)}” is not in sample {reviews[nearest].sample.number}, so nothing was recorded. "
+        f"“{_shown(stranger)}” is not in sample {review.sample.number}, so nothing was recorded. "
         "Check that this is the right sheet and phenotype, or remove that row."
     )
 
 
-def _unpadded(patients: Iterable[Ids]) -> dict[Ids, Ids]:
-    return {(patient.lstrip("0"), visit.lstrip("0")): (patient, visit) for patient, visit in patients}
+def _check_twins(review: Review, written: list[Ids]) -> None:
+    """Where the sample holds both 07 and 7, two rows of 7 are not one patient written twice."""
+    times, sampled = Counter(written), {patient.ids for patient in review.patients}
+    for short, padded in _shortened(review).items():
+        if times[short] > 1 and short in sampled:
+            raise _zeros_dropped(short, padded[0])
+
+
+def _zeros_dropped(written: Ids, padded: Ids) -> UserError:
+    return UserError(
+        f"A spreadsheet has dropped the leading zeros, and “{_shown(written)}” could be “{_shown(padded)}” or another "
+        "patient, so nothing was recorded. Write that id in full, as text."
+    )
 
 
 def _shown(ids: Ids) -> str:

@@ -13,7 +13,7 @@ from anchorlab.core.validation.estimates import estimate, estimate_anchors, esti
 from anchorlab.core.validation.masking import mask, mask_parts
 from anchorlab.core.validation.measures import Figures
 from anchorlab.core.validation.sampling import ANCHORED, SELECTED, STRATA, Answers
-from anchorlab.core.validation.withholding import withhold
+from anchorlab.core.validation.withholding import tells_doubtful, withhold
 from anchorlab.services.cohorts import get_cohort
 from anchorlab.services.cutoffs import set_cutoff
 from anchorlab.services.fitting import current_fit
@@ -63,7 +63,7 @@ class ValidationSummary:
 
 
 def validate(workspace: Workspace, cohort: Cohort, phenotype: Phenotype, sample: Sample, masked: bool) -> Validation:
-    """`masked` leaves out each figure that rests on fewer than 11 patients."""
+    """`masked` leaves out each figure that rests on fewer than 11 patients, and blurs one that implies so few."""
     if sample.kind != "sealed":
         raise UserError(f"Sample {sample.number} is for setting the cut-off, so it cannot test it. Draw a sealed one.")
     review = open_review(workspace, sample)
@@ -73,16 +73,16 @@ def validate(workspace: Workspace, cohort: Cohort, phenotype: Phenotype, sample:
         return answers.among(np.array(kept, bool), np.array(sizes))
 
     def shown(figures: Figures, basis: Answers) -> Figures:
-        return withhold(figures, basis, SELECTED) if masked else figures
+        return withhold(figures, basis, SELECTED, estimate_proportions) if masked else figures
 
     parts = {"model": answers, "unanchored": part([not each.anchored for each in patients], answers.sizes * ~ANCHORED)}
     if sample.unlabelled_sizes != sample.sizes:
         parts["unlabelled"] = part([not each.labelled for each in patients], sample.unlabelled_sizes)
-    if tally["unsure"] or tally["disputed"]:
+    if (tally["unsure"] or tally["disputed"]) and not (masked and tells_doubtful(answers, review.decided(True)[1])):
         parts |= {"unsure_as_yes": review.decided(True)[1], "unsure_as_no": review.decided(False)[1]}
     views = {name: shown(estimate(own), own) for name, own in parts.items()}
     alone = estimate_anchors(answers)
-    views["anchors_alone"] = withhold(alone, answers, ANCHORED) if masked else alone
+    views["anchors_alone"] = withhold(alone, answers, ANCHORED, estimate_anchors) if masked else alone
     groups = {name: part([name in each.groups for each in patients], own) for name, own in sample.group_sizes.items()}
     return Validation(
         review,
@@ -165,6 +165,8 @@ def _unfinished(review: Review, answers: Answers) -> list[str]:
         )
     if tally["disputed"]:
         warnings.append("The reviewers disagree on some patients, who count as unsure until that is settled.")
+    if unjudged := "; ".join(np.array(STRATA)[answers.sizes < review.sample.sizes]):
+        warnings.append(f"The figures leave out these small strata, in which nobody could be judged: {unjudged}.")
     if not answers.cover_all:
         bare = "; ".join(np.array(STRATA)[(answers.sizes > 0) & (answers.counts == 0)])
         warnings.append(f"Some figures are missing, because these strata have no yes or no yet: {bare}.")

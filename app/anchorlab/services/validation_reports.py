@@ -10,7 +10,9 @@ from anchorlab.core.validation.curves import calibration, precision_by_sensitivi
 from anchorlab.core.validation.masking import SMALLEST_SHOWN, is_small, mask, mask_parts
 from anchorlab.core.validation.measures import Figures
 from anchorlab.core.validation.sampling import SELECTED, STRATA, count_strata
+from anchorlab.core.validation.withholding import is_range
 from anchorlab.services.phenotypes import existing_revision
+from anchorlab.services.sample_reviews import OUTCOMES
 from anchorlab.services.samples import list_samples
 from anchorlab.services.validation import validate
 from anchorlab.services.workspace import Workspace
@@ -67,6 +69,9 @@ def build_report(workspace: Workspace, cohort: Cohort, phenotype: Phenotype, sam
     sides = mask_parts([sample.top, total - sample.top])
     drawn = count_strata(np.array([patient.stratum for patient in review.patients], int)).tolist()
     unlabelled, twice = sum(sample.unlabelled_sizes), len(review.pairs)
+    ranges = any(is_range(figure) for figures in found.views.values() for figure in figures.values())
+    # The yeses, less those that a figure shows, would leave the count that a range hides.
+    outcomes = mask_parts(list(review.tally.values()), map(OUTCOMES.index, ("yes", "no")) if ranges else ())
     return Report(
         sample.number,
         sample.revision,
@@ -83,11 +88,11 @@ def build_report(workspace: Workspace, cohort: Cohort, phenotype: Phenotype, sam
         labelled=mask_parts([total - unlabelled, unlabelled])[0],
         strata=_strata(sample.sizes, drawn, sides_shown=None not in sides),
         drawn=mask(len(review.patients)),
-        outcomes=dict(zip(review.tally, mask_parts(list(review.tally.values())), strict=True)),
+        outcomes=dict(zip(OUTCOMES, outcomes, strict=True)),
         read_twice=mask_parts([twice, len(review.patients) - twice])[0],
         kappa=found.kappa if twice >= SMALLEST_SHOWN else None,
         views=found.views,
-        groups={name: own for name, own in found.groups.items() if own["ppv"].estimate is not None},
+        groups={name: own for name, own in found.groups.items() if own["ppv"].low is not None},
         curve=precision_by_sensitivity(answers),
         calibration=calibration(answers, np.array([patient.score for patient in patients], float)),
         warnings=found.warnings,

@@ -1,9 +1,10 @@
-"""`validate draw`, `record`, `report` and `compare`."""
+"""`validate draw`, `record`, `verdicts`, `report` and `compare`."""
 
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, Any
 
+import pandas as pd
 import typer
 
 from anchorlab.cli.console import AsJson, CohortName, Out, PhenotypeName, author, print_json, tell
@@ -13,10 +14,13 @@ from anchorlab.services import samples
 from anchorlab.services.comparisons import measure
 from anchorlab.services.fitting import current_fit
 from anchorlab.services.sample_reviews import open_review
-from anchorlab.services.sample_sheets import blank_sheet, record_sheet, set_aside
+from anchorlab.services.sample_sheets import blank_sheet, record_sheet, set_aside, verdicts_table
 from anchorlab.services.spreadsheets import to_csv
 from anchorlab.services.validation import VIEWS, Validation, reported_sample, validate
-from anchorlab.store.samples import Round
+from anchorlab.services.workbooks import to_xlsx
+from anchorlab.services.workspace import Workspace
+from anchorlab.store.phenotypes import Phenotype
+from anchorlab.store.samples import Round, Sample
 
 app = typer.Typer(name="validate", help="Test a phenotype on a sealed random sample.", no_args_is_help=True)
 
@@ -38,9 +42,9 @@ def draw(
     sample = samples.draw_sample(workspace, own, found.id, size, seed, top, "tuning" if tuning else "sealed")
     sheet = blank_sheet(open_review(workspace, sample), own)
     if kept := set_aside(out):
-        tell(f"{out} held verdicts, so it has been kept as {kept}.")
+        tell(f"{out} was not a blank sheet, so it has been kept as {kept}.")
     audit(workspace, "drew a sample", own, found.name)
-    out.write_bytes(to_csv(sheet))
+    _write(sheet, out)
     everyone = ", which is all of them" * (len(sheet) == sum(sample.sizes))
     tell(f"Wrote {sample.kind} sample {sample.number} to {out}: {len(sheet):,} {own.unit}s{everyone}.")
     tell(f"It is from revision {sample.revision} with the top {sample.top:,} selected, and seed {sample.seed}.")
@@ -66,6 +70,17 @@ def record(
 
 
 @app.command()
+def verdicts(cohort: CohortName, phenotype: PhenotypeName, out: Out, number: Number = None) -> None:
+    """Write a sample's verdicts and comments, with each patient's stratum and chance of being drawn."""
+    workspace, own, found = open_phenotype(cohort, phenotype)
+    sample = _sample(workspace, found, number)
+    table = verdicts_table(open_review(workspace, sample), own)
+    audit(workspace, "exported a sample's verdicts", own, found.name)
+    _write(table, out)
+    tell(f"Wrote {sample.kind} sample {sample.number} to {out}.")
+
+
+@app.command()
 def report(
     cohort: CohortName,
     phenotype: PhenotypeName,
@@ -75,9 +90,7 @@ def report(
 ) -> None:
     """Give the figures of the sealed sample that last got a verdict."""
     workspace, own, found = open_phenotype(cohort, phenotype)
-    sample = (
-        reported_sample(workspace, found) if number is None else samples.sample_numbered(workspace, found.id, number)
-    )
+    sample = _sample(workspace, found, number)
     result = validate(workspace, own, found, sample, masked=False)
     for newer in samples.list_samples(workspace, found.id):
         if newer.kind == "sealed" and newer.number > sample.number:
@@ -122,6 +135,16 @@ def compare(
         table[f"Revision {each.revision}, top {each.selected:,}"] = each.model
         table[f"Revision {each.revision}, anchors alone"] = each.anchors_alone
     _print_table(table)
+
+
+def _sample(workspace: Workspace, phenotype: Phenotype, number: int | None) -> Sample:
+    if number is None:
+        return reported_sample(workspace, phenotype)
+    return samples.sample_numbered(workspace, phenotype.id, number)
+
+
+def _write(table: pd.DataFrame, out: Path) -> None:
+    out.write_bytes(to_xlsx({"Sample": table}) if out.suffix.lower() == ".xlsx" else to_csv(table))
 
 
 def _as_json(result: Validation) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""The words that "As published" and the maps leave out. They include negations, so no anchor or cue may use them."""
+"""Words that mean little alone. They include negations, so they must not be taken out of the text itself."""
 
 from collections.abc import Iterable
 from importlib.resources import files

@@ -21,7 +21,10 @@ _TAILS = (0.025, 0.975)
 
 @dataclass(frozen=True)
 class Figure:
-    """An estimate and its 95% interval. All three are None where the verdicts cannot give one."""
+    """An estimate and its 95% interval. All three are None where the verdicts cannot give one.
+
+    In a report the estimate alone can be None, where it would give a small count away.
+    """
 
     estimate: float | None = None
     low: float | None = None

@@ -11,6 +11,7 @@ from anchorlab.core.errors import UserError
 SELECTED_SHARE = 0.4
 BANDS = 4
 _LEAST_PER_STRATUM = 2
+_HANDFUL, _HANDFUL_SHARE = 10, 0.1  # patients, and their share of their side of the cut-off
 
 STRATA = (
     "Selected, anchored",
@@ -46,11 +47,20 @@ class Answers:
 
     def among(self, kept: Bools, sizes: Ints) -> "Answers":
         """Those of a part of the cohort, which has `sizes` patients in each stratum."""
-        return Answers(sizes, self.stratum[kept], self.rank[kept], self.case[kept])
+        return Answers(sizes * (self.sizes > 0), self.stratum[kept], self.rank[kept], self.case[kept])
 
 
 def count_strata(stratum: Ints) -> Ints:
     return np.bincount(stratum, minlength=len(STRATA))
+
+
+def without_unjudged(sizes: Ints, hopeful: Ints) -> Ints:
+    """Empty each stratum of a handful that can get no yes or no, or one "unsure" would leave no figure at all.
+
+    `hopeful` counts each stratum's sampled patients who have a yes or a no, or are still to be read.
+    """
+    sides = np.where(SELECTED, sizes[SELECTED].sum(), sizes[~SELECTED].sum())
+    return np.where((hopeful == 0) & (sizes <= np.minimum(_HANDFUL, _HANDFUL_SHARE * sides)), 0, sizes)
 
 
 def stratify(anchored: Bools, top: int) -> Ints:

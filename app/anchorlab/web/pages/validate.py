@@ -13,7 +13,7 @@ from anchorlab.services.cutoffs import chosen_cutoff, selected_by
 from anchorlab.services.exports import export_name
 from anchorlab.services.leftovers import scratch_folder
 from anchorlab.services.sample_reviews import blind_work, open_review
-from anchorlab.services.sample_sheets import MAX_SHEET_BYTES, blank_sheet, record_sheet
+from anchorlab.services.sample_sheets import MAX_SHEET_BYTES, blank_sheet, record_sheet, verdicts_table
 from anchorlab.services.spreadsheets import to_csv
 from anchorlab.services.uploads import Sink, checked_parts
 from anchorlab.services.validation import VIEWS, validate
@@ -98,6 +98,13 @@ def discard(request: Request, workspace: TheWorkspace, sample: TheSample) -> Res
 def sheet(workspace: TheWorkspace, cohort: ItsCohort, phenotype: ThePhenotype, sample: TheSample) -> Response:
     table = blank_sheet(open_review(workspace, sample), cohort)
     return download(to_csv(table), f"{phenotype.name} {sample.kind} sample {sample.number}.csv", "text/csv")
+
+
+@router.get("/samples/{sample_id}/verdicts.csv")
+@allow(Who.EDITOR, "exported a sample's verdicts")
+def verdicts(workspace: TheWorkspace, cohort: ItsCohort, phenotype: ThePhenotype, sample: TheSample) -> Response:
+    table = verdicts_table(open_review(workspace, sample), cohort)
+    return download(to_csv(table), f"{phenotype.name} {sample.kind} sample {sample.number} verdicts.csv", "text/csv")
 
 
 @router.post("/samples/{sample_id}/sheet")
