@@ -4,14 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from anchorlab.core.arrays import Ints
+from anchorlab.core.columns import joined, numbered, numbered_pairs, sorted_by
 from anchorlab.core.records import IDS, Records, Unit
 
-_NOTE_ORDER = ["row", "time", "note_type", "note_id", "section", "visit_id", "text"]
-_EVENT_ORDER = ["row", "time", "source", "code", "visit_id", "value", "description"]
+_NOTE_ORDER = ["time", "note_type", "note_id", "section", "visit_id", "text"]
+_EVENT_ORDER = ["time", "source", "code", "visit_id", "value", "description"]
 
 
 @dataclass(frozen=True)
@@ -33,25 +32,25 @@ def arrange(records: Records, unit: Unit) -> Arrangement:
 
     When stays are ranked, a person's records that name no stay form a row of their own.
     """
-    key = list(IDS) if unit == "stay" else ["patient_id"]
-    patients = records.patients.sort_values(list(IDS), ignore_index=True)
-    listed = patients
+    patients, _ = sorted_by(records.patients, list(IDS))
+    parts = (patients, records.notes, records.events)
+    person, people = numbered(joined(*(part["patient_id"] for part in parts)))
     if unit == "stay":
-        stays = [part.patient_id[part.visit_id != ""] for part in (patients, records.notes, records.events)]
-        listed = patients[(patients.visit_id != "") | ~patients.patient_id.isin(pd.concat(stays).unique())]
-    named = pd.concat([part[key] for part in (listed, records.notes, records.events)])
-    rows = named.drop_duplicates().sort_values(key, ignore_index=True)
-    numbered = rows.assign(row=np.arange(len(rows), dtype=np.int32))
+        stay, stays = numbered(joined([""], *(part["visit_id"] for part in parts)))
+        stay, has_stays = stay[1:], np.zeros(len(people), bool)
+        has_stays[person[stay > 0]] = True
+        named = (stay > 0) | ~has_stays[person] | (np.arange(len(stay)) >= len(patients))
+        row, row_person, row_stay = numbered_pairs(person[named], stay[named])
+        ids = people.take(row_person), stays.take(row_stay)
+    else:
+        row, ids = person, (people, joined([""] * len(people)))
+    rows = pd.DataFrame({name: pd.array(texts, "str") for name, texts in zip(IDS, ids, strict=True)}, copy=False)
 
-    def in_order(part: pd.DataFrame, order: list[str]) -> tuple[pd.DataFrame, Ints]:
-        # Arrow compares texts only to break ties, where pandas would first rank them all.
-        row = part[key].merge(numbered, on=key, how="left").row.to_numpy(np.int32)
-        keys = pa.Table.from_pandas(part.assign(row=row)[order], preserve_index=False)
-        places = pc.sort_indices(keys, [(name, "ascending") for name in order]).to_numpy()
-        return part.take(places).reset_index(drop=True), row[places]
-
-    notes, note_row = in_order(records.notes, _NOTE_ORDER)
-    events, event_row = in_order(records.events, _EVENT_ORDER)
-    hierarchy = records.hierarchy.sort_values(list(records.hierarchy.columns), ignore_index=True)
-    arranged = Records(patients[[*IDS, *sorted(records.attributes)]], notes, events, hierarchy)
-    return Arrangement(unit, arranged, rows.reindex(columns=list(IDS), fill_value=""), note_row, event_row)
+    note_row, event_row = np.split(row[len(row) - len(parts[1]) - len(parts[2]) :].astype(np.int32), [len(parts[1])])
+    notes, note_places = sorted_by(records.notes, _NOTE_ORDER, note_row)
+    events, event_places = sorted_by(records.events, _EVENT_ORDER, event_row)
+    hierarchy, _ = sorted_by(records.hierarchy, list(records.hierarchy.columns))
+    if list(patients.columns) != (columns := [*IDS, *sorted(records.attributes)]):
+        patients = patients[columns]
+    arranged = Records(patients, notes, events, hierarchy)
+    return Arrangement(unit, arranged, rows, note_row[note_places], event_row[event_places])

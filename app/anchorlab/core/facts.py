@@ -1,19 +1,24 @@
 """The structured part of the index. Events and attribute values share one form: a source, a code, a time, a value."""
 
+import math
+import re
+from bisect import bisect_left
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from anchorlab.core.arrangement import Arrangement
 from anchorlab.core.arrays import Floats, Ints, Times, place_of
+from anchorlab.core.columns import Texts, joined, numbered, numbered_pairs
 from anchorlab.core.icd import describe, lineage, systems_of
 from anchorlab.core.patterns import tidy, write_code
-from anchorlab.core.records import IDS
+from anchorlab.core.steps import spread
 from anchorlab.core.text import fold
 
-_NUMBER = r"^\s*(?P<sign>[<>]?)(?P<equal>=?)\s*(?P<number>[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)\s*$"
-_DATE = r"[0-9]{4}-[0-9]{2}-[0-9]{2}(?:[T ][0-9:.]+)?"
+_NUMBER = re.compile(r"\s*([<>]?)(=?)\s*([-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)\s*")
+_DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}(?:[T ][0-9:.]+)?")
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,42 +56,59 @@ def key_of(name: str) -> str:
     return fold(tidy(name))
 
 
+class _Spelling(NamedTuple):
+    source: str
+    code: str
+    description: str
+
+
 def build_facts(arrangement: Arrangement) -> Facts:
     events, hierarchy = arrangement.records.events, arrangement.records.hierarchy
-    attributes = _attribute_values(arrangement)
-    facts = pd.concat([events.assign(row=arrangement.event_row), attributes], ignore_index=True)
-    named = ["source", "code", "description"]
-    links = [hierarchy.assign(description="")[named], hierarchy.assign(code=hierarchy.parent)[named]]
-    written = pd.concat([facts[named], *links], ignore_index=True).astype("str").fillna("")
-
-    spellings = written.groupby(named, sort=True)
-    distinct = spellings.size().reset_index(name="uses")
-    distinct["source"], distinct["key"] = distinct.source.map(key_of), distinct.code.map(key_of)
-    distinct["id"] = distinct.groupby(["source", "key"], sort=True).ngroup()
-    code = distinct["id"].to_numpy(np.int32)[spellings.ngroup().to_numpy()]
+    names = arrangement.records.attributes
+    rows, attribute, values = _attribute_values(arrangement)
+    count, blank = len(events) + len(rows), np.zeros(len(rows) + len(hierarchy), np.int32)
+    # The facts, then the children of the hierarchy's links, then their parents.
+    spelling, spellings = _spellings(
+        joined(events["source"], joined(names).take(attribute), *[hierarchy["source"]] * 2),
+        joined(events["code"], values, hierarchy["code"], hierarchy["parent"]),
+        joined(events["description"], joined([""]).take(blank), hierarchy["description"]),
+    )
+    folded = {source: key_of(source) for source in {each.source for each in spellings}}
+    keyed = [(folded[each.source], key_of(each.code)) for each in spellings]
     # Each code is shown in its most used spelling that has a description.
-    shown = distinct.assign(bare=distinct.description == "")
-    shown = shown.sort_values(["id", "bare", "uses"], ascending=[True, True, False]).drop_duplicates("id")
-    sources = sorted(set(shown.source))
-    bare_icd = shown.bare & shown.source.isin(list(filter(systems_of, sources)))
-    shown.loc[bare_icd, "description"] = list(map(describe, shown.source[bare_icd], shown.key[bare_icd]))
-    child, parent = np.split(code[len(facts) :], 2)
-    child, parent = np.hstack([np.stack([child, parent]), _icd_links(shown.source.tolist(), shown.key.tolist(), child)])
+    best_first = np.lexsort((-np.bincount(spelling), np.array([not each.description for each in spellings], bool)))
+    shown = {keyed[place]: spellings[place] for place in best_first[::-1].tolist()}
+    ids = {pair: place for place, pair in enumerate(sorted(shown))}
+    code = np.array([ids[pair] for pair in keyed], np.int32)[spelling]
+    code_sources, keys = [source for source, _ in ids], [key for _, key in ids]
+    sources = sorted(set(code_sources))
+    icd = set(filter(systems_of, sources))
+    child, parent = np.split(code[count:], 2)
+    child, parent = np.hstack([np.stack([child, parent]), _icd_links(code_sources, keys, child)])
     return Facts(
         sources=sources,
-        attributes=sorted({key_of(name) for name in attributes.source.unique()}),
-        source_start=np.append(np.flatnonzero(~shown.source.duplicated()), len(shown)),
-        keys=shown.key.tolist(),
-        codes=shown.code.tolist(),
-        descriptions=shown.description.tolist(),
+        attributes=sorted({folded[names[place]] for place in np.flatnonzero(np.bincount(attribute))}),
+        source_start=np.array([*(bisect_left(code_sources, source) for source in sources), len(ids)]),
+        keys=keys,
+        codes=[shown[pair].code for pair in ids],
+        descriptions=[shown[pair].description or (describe(*pair) if pair[0] in icd else "") for pair in ids],
         child=child,
         parent=parent,
         event_count=len(events),
-        row=facts.row.to_numpy(np.int32),
-        code=code[: len(facts)],
-        time=facts.time.to_numpy("datetime64[s]"),
-        value=_numbers(facts.value.astype("str")),
+        row=np.concatenate([arrangement.event_row, rows]).astype(np.int32),
+        code=code[:count],
+        time=np.concatenate([events["time"].to_numpy("datetime64[s]"), _dates(values)]),
+        value=_numbers(joined(events["value"], values)),
     )
+
+
+def _spellings(sources: Texts, codes: Texts, descriptions: Texts) -> tuple[Ints, list[_Spelling]]:
+    """Each entry's place among the distinct spellings, and those, sorted."""
+    (source, sources), (code, codes), (described, descriptions) = map(numbered, (sources, codes, descriptions))
+    pair, source, code = numbered_pairs(source, code)
+    spelling, pair, described = numbered_pairs(pair, described)
+    parts = sources.take(source[pair]), codes.take(code[pair]), descriptions.take(described)
+    return spelling, list(map(_Spelling, *(part.to_pylist() for part in parts)))
 
 
 def _icd_links(sources: list[str], keys: list[str], grouped: Ints) -> Ints:
@@ -101,28 +123,43 @@ def _icd_links(sources: list[str], keys: list[str], grouped: Ints) -> Ints:
     return np.array(links, np.int32).reshape(-1, 2).T
 
 
-def _attribute_values(arrangement: Arrangement) -> pd.DataFrame:
-    """A row per value. A stay also has its person's values, and a person those of all their stays."""
-    patients = arrangement.records.patients
-    rows = arrangement.rows.assign(row=np.arange(len(arrangement.rows)))
-    pairs = rows.merge(patients[list(IDS)].assign(place=np.arange(len(patients))), on="patient_id")
+def _attribute_values(arrangement: Arrangement) -> tuple[Ints, Ints, Texts]:
+    """Each value's row, attribute and text. A stay also has its person's values, and a person those of all stays."""
+    patients, rows = arrangement.records.patients, arrangement.rows
+    own, listed = np.split(numbered(joined(rows["patient_id"], patients["patient_id"]))[0], [len(rows)])
+    place, row = spread(np.searchsorted(listed, own), np.searchsorted(listed, own, side="right"))
     if arrangement.unit == "stay":
-        pairs = pairs[(pairs.visit_id_y == "") | (pairs.visit_id_x == pairs.visit_id_y)]
-    parts = [pd.DataFrame({"row": np.zeros(0, int), "source": pd.Series(dtype="str"), "code": pd.Series(dtype="str")})]
-    for name in arrangement.records.attributes:
-        part = pd.DataFrame(
-            {"row": pairs.row.to_numpy(), "source": name, "code": patients[name].array.take(pairs.place)}
-        )
-        parts.append(part[part.code != ""].drop_duplicates())
-    values = pd.concat(parts, ignore_index=True)
-    dates = pd.to_datetime(values.code[values.code.str.fullmatch(_DATE)], format="ISO8601", errors="coerce")
-    return values.assign(value=values.code, time=dates.astype("datetime64[s]"))
+        stays = numbered(joined([""], rows["visit_id"], patients["visit_id"]))[0][1:]
+        applies = (stays[len(rows) + place] == 0) | (stays[len(rows) + place] == stays[row])
+        place, row = place[applies], row[applies]
+    names = arrangement.records.attributes
+    cells, texts = numbered(joined([""], *(patients[name] for name in names)))
+    found = [np.zeros((3, 0), np.int32)]
+    for attribute, column in enumerate(cells[1:].reshape(len(names), len(patients))):
+        firsts = np.sort(np.unique(row * len(texts) + column[place], return_index=True)[1])
+        firsts = firsts[column[place[firsts]] > 0]
+        found.append(np.array([row[firsts], np.full(len(firsts), attribute), column[place[firsts]]], np.int32))
+    row, attributes, value = np.hstack(found)
+    return row, attributes, texts.take(value)
 
 
-def _numbers(values: pd.Series) -> Floats:
+def _dates(values: Texts) -> Times:
+    places, distinct = numbered(values)
+    dated = {place: text for place, text in enumerate(distinct.to_pylist()) if _DATE.fullmatch(text)}
+    times = np.full(len(distinct), "NaT", "datetime64[s]")
+    if dated:
+        times[list(dated)] = pd.to_datetime(list(dated.values()), format="ISO8601", errors="coerce").to_numpy()
+    return times[places]
+
+
+def _numbers(values: Texts) -> Floats:
+    places, distinct = numbered(values)
+    return np.array(list(map(_number, distinct.to_pylist())), float)[places]
+
+
+def _number(text: str) -> float:
     """A censored value lies just past its limit, so an age of >89 satisfies age>89."""
-    places, distinct = pd.factorize(values)
-    parts = pd.Series(distinct, dtype="str").str.extract(_NUMBER)
-    number = parts.number.astype(float).to_numpy()
-    towards = np.select([parts.equal == "=", parts.sign == ">", parts.sign == "<"], [number, np.inf, -np.inf], number)
-    return np.asarray(np.nextafter(number, towards)[places])
+    if not (found := _NUMBER.fullmatch(text)):
+        return math.nan
+    sign, equal, number = found[1], found[2], float(found[3])
+    return number if equal or not sign else math.nextafter(number, math.inf if sign == ">" else -math.inf)

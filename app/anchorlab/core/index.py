@@ -136,6 +136,8 @@ def build_index(
 
 
 def _form_headings(stream: TokenStream, sections: Sections, arrangement: Arrangement) -> list[str]:
+    if len(arrangement.rows) < _FORM_PATIENTS:
+        return []
     headed = sections.heading_length > 0
     rows = arrangement.note_row[run_of(stream.note_start, sections.start[headed])]
     patients = pd.Series(rows).groupby(sections.name[headed]).nunique()

@@ -7,8 +7,9 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from enum import IntFlag, auto
+from functools import cached_property
 from importlib.resources import files
-from itertools import product
+from itertools import groupby, product
 from math import prod
 from typing import Any, TypeAlias
 
@@ -61,6 +62,36 @@ class CueList:
     common: frozenset[str]  # frequent words, by which its notes are recognised
     participle_endings: tuple[str, ...]  # "denies pain, confused" is no list, which the "-ed" shows
     phrases: dict[Phrase, dict[Mark | None, int]]  # a Reach for each mark, and the Grammar under None
+
+    # Each of these is a pass over all the phrases, which would otherwise be most of the cost of marking one record.
+
+    @cached_property
+    def tokens(self) -> frozenset[str]:
+        return frozenset(token for phrase in self.phrases for token in phrase)
+
+    @cached_property
+    def by_first_token(self) -> dict[str, list[Phrase]]:
+        return {first: list(phrases) for first, phrases in groupby(sorted(self.phrases), lambda phrase: phrase[0])}
+
+    @cached_property
+    def dangling(self) -> frozenset[str]:
+        """The words that need another after them."""
+        joins, leads = Grammar.AND | Grammar.OR | Grammar.LINKS, Reach.NEXT_PHRASE | Reach.NEXT_LIST
+        return frozenset(
+            phrase[-1]
+            for phrase, roles in self.phrases.items()
+            if roles.get(None, 0) & joins.value or roles.get(Mark.NEGATED, 0) & leads.value
+        )
+
+    @cached_property
+    def section_marks(self) -> list[tuple[str, Mark]]:
+        """The names of the sections that give a mark."""
+        return [
+            (" ".join(filter(text.is_word, phrase)), mark)
+            for phrase, roles in self.phrases.items()
+            for mark, reach in roles.items()
+            if mark and reach & Reach.SECTIONS.value
+        ]
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from anchorlab.core import text
 from anchorlab.core.arrays import Bools, Ints
 from anchorlab.core.context.cues import Cues, known_languages, load_cues
 from anchorlab.core.steps import Step, among, steps
@@ -20,7 +19,7 @@ def language_evidence(stream: TokenStream, cues: Cues) -> Ints:
     """[language, vocabulary] how much a word speaks for a language. Cue words decide notes with no common word."""
     evidence = np.zeros((len(cues.lists), len(stream.vocabulary)), np.int32)
     for row, cue_list in zip(evidence, cues.lists, strict=True):
-        row[among(stream, {word for phrase in cue_list.phrases for word in phrase if text.is_word(word)})] = 1
+        row[among(stream, cue_list.tokens.intersection(stream.vocabulary)) & stream.is_word] = 1
         row[among(stream, cue_list.common)] = 3
     return evidence
 
@@ -37,7 +36,7 @@ def language_advice(stream: TokenStream, languages: Sequence[str], site_lists: M
     chosen = [cue_list.language for cue_list in load_cues(languages, site_lists).lists]
     lists = load_cues([*chosen, *known_languages(site_lists)], site_lists).lists
     # A site's new language may come without common words; its cue words then have to serve.
-    common = [among(stream, each.common or {word for phrase in each.phrases for word in phrase}) for each in lists]
+    common = [among(stream, each.common or each.tokens) for each in lists]
     fitting = np.zeros(len(lists) + 1, np.int64)  # [list] notes that it fits best; the last counts those with none
     for step in steps(stream):
         words = _per_note(step, stream.is_word)

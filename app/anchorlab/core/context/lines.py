@@ -4,8 +4,7 @@ import numpy as np
 
 from anchorlab.core import text
 from anchorlab.core.arrays import Bools, Ints, run_of
-from anchorlab.core.context.cues import Cues, Grammar, Reach
-from anchorlab.core.marks import Mark
+from anchorlab.core.context.cues import Cues
 from anchorlab.core.steps import Step, among
 from anchorlab.core.stream import TokenStream
 
@@ -24,20 +23,7 @@ class Lines:
         self.asks = among(stream, ":?")
         self.opens_item = among(stream, [text.BULLET, text.HEADING, *"[☐☑☒"])
         self.ends_sentence = stream.ends_sentence
-        joins, leads = Grammar.AND | Grammar.OR | Grammar.LINKS, Reach.NEXT_PHRASE | Reach.NEXT_LIST
-        self.dangles = np.array(
-            [
-                among(
-                    stream,
-                    {
-                        phrase[-1]
-                        for phrase, roles in cue_list.phrases.items()
-                        if roles.get(None, 0) & joins.value or roles.get(Mark.NEGATED, 0) & leads.value
-                    },
-                )
-                for cue_list in cues.lists
-            ]
-        )
+        self.dangles = np.array([among(stream, cue_list.dangling) for cue_list in cues.lists])
 
     def new_lines(self, step: Step, languages: Ints) -> Bools:
         """[position] starts a line that does not continue the one before."""

@@ -31,16 +31,18 @@ class PhraseFinder:
 
     def __init__(self, stream: TokenStream, cues: Cues) -> None:
         self.width = len(stream.vocabulary)
-        ids = {word: stream.id_of(word) for word in {w for each in cues.lists for p in each.phrases for w in p}}
+        wanted = frozenset[str]().union(*(cue_list.tokens for cue_list in cues.lists))
+        ids = {word: place for place, word in enumerate(stream.vocabulary) if word in wanted}
+        present = set(ids)
         children: dict[int, int] = {}  # by parent * width + token
         endings = {}
         for root, cue_list in enumerate(cues.lists):
-            for phrase, roles in cue_list.phrases.items():
-                if all(ids[word] >= 0 for word in phrase):
-                    node = root
-                    for word in phrase:
-                        node = children.setdefault(node * self.width + ids[word], len(cues.lists) + len(children))
-                    endings[node] = roles
+            begun = (phrase for word in ids for phrase in cue_list.by_first_token.get(word, ()))
+            for phrase in filter(present.issuperset, begun):
+                node = root
+                for word in phrase:
+                    node = children.setdefault(node * self.width + ids[word], len(cues.lists) + len(children))
+                endings[node] = cue_list.phrases[phrase]
 
         nodes = range(len(cues.lists) + len(children))
         self.is_phrase = np.array([node in endings for node in nodes])

@@ -20,11 +20,8 @@ class SectionScopes:
         self.sections = sections
         by_name: dict[str, int] = {}
         for cue_list in cues.lists:
-            for phrase, roles in cue_list.phrases.items():
-                for mark, reach in roles.items():
-                    if mark and reach & Reach.SECTIONS.value:
-                        name = " ".join(filter(text.is_word, phrase))
-                        by_name[name] = by_name.get(name, 0) | mark.value
+            for name, mark in cue_list.section_marks:
+                by_name[name] = by_name.get(name, 0) | mark.value
         self.marks = np.array([by_name.get(name, 0) for name in sections.names])
         self.ends_sentence = stream.ends_sentence
         self.paragraph = among(stream, [text.PARAGRAPH])

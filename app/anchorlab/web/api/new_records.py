@@ -51,8 +51,8 @@ class NewRecord(Body):
     patient_id: PatientId
     visit_id: Name = ""
     attributes: dict[Name, Value] = Field({}, description="Such as age and sex, named as in the cohort.")
-    notes: list[NewNote] = []
-    events: list[NewEvent] = []
+    notes: list[NewNote] = Field([])
+    events: list[NewEvent] = Field([])
 
 
 def records_from(given: list[NewRecord]) -> Records:
@@ -67,7 +67,7 @@ def records_from(given: list[NewRecord]) -> Records:
         patients.append({normalise(name): _text(value) for name, value in record.attributes.items()} | own)
         notes += [vars(note) | own for note in record.notes]
         events += [vars(event) | own | {"value": _text(event.value)} for event in record.events]
-    names = tuple(dict.fromkeys([*IDS, *(name for patient in patients for name in patient if name)]))
+    names = tuple(dict.fromkeys([*IDS, *sorted({name for patient in patients for name in patient if name})]))
     if len(names) > MAX_ATTRIBUTES + len(IDS):
         raise UserError(f"These records have more than {MAX_ATTRIBUTES:,} attributes. Send measurements as events.")
     return Records(
