@@ -12,13 +12,15 @@ from anchorlab.core.learning.evidence import Evidence
 from anchorlab.services.filters import Filters, filtered_rows, search_patterns
 from anchorlab.services.fitting import Fit
 from anchorlab.services.labels import bookmarks_of, labels_of
-from anchorlab.services.patient_records import attributes_of, patient_key
+from anchorlab.services.patient_records import PatientRecord, attributes_of, patient_key, read_record, row_of_key
 from anchorlab.services.snippets import snippets
 from anchorlab.services.workbench import Bench
 from anchorlab.store.labels import Label
 
 PAGE_SIZE = 30
-_TERMS_IN_LIST, _TERMS_IN_RECORD = 3, 12
+_TERMS_IN_LIST, _TERMS_IN_RECORD = 3, 6
+# Of the strongest term's weight. On the demo ward, words such as "give" and "food" have 1 to 3% of it.
+_TELLING_SHARE = 0.05
 
 
 @dataclass(frozen=True)
@@ -31,7 +33,8 @@ class Standing:
     score: float | None
     anchors: list[str]  # those that the patient meets, vetoes included
     anchored: bool
-    evidence: list[Evidence]
+    evidence: list[Evidence]  # the terms that are marked
+    weaker: list[Evidence]  # all the others
     highlights: Highlights
     label: Label
     bookmarked: bool
@@ -66,8 +69,19 @@ def list_page(bench: Bench, fit: Fit, filters: Filters, number: int) -> Page:
     return Page(patients, number, last, first + 1, {tab: len(found) for tab, found in by_tab.items()})
 
 
+def open_patient(bench: Bench, key: str, search: str) -> tuple[Standing, PatientRecord]:
+    row = row_of_key(bench.cohort, key)
+    standing = standing_of(bench, row, search)
+    return standing, read_record(bench.workspace, bench.cohort, bench.index, row, standing.highlights)
+
+
 def standing_of(bench: Bench, row: int, search: str = "") -> Standing:
     return _standings(bench, [row], search, brief=False)[row]
+
+
+def telling(terms: list[Evidence], most: int) -> list[Evidence]:
+    """Those that are worth a mark, of terms that come strongest first."""
+    return [term for term in terms[:most] if abs(term.contribution) >= _TELLING_SHARE * abs(terms[0].contribution)]
 
 
 def _standings(bench: Bench, rows: list[int], search: str, brief: bool) -> dict[int, Standing]:
@@ -80,7 +94,8 @@ def _standings(bench: Bench, rows: list[int], search: str, brief: bool) -> dict[
     hits = _hits(fit, rows)
     standings = {}
     for row in rows:
-        ids, evidence = index.ids_of(row), bench.evidence(row)[: _TERMS_IN_LIST if brief else _TERMS_IN_RECORD]
+        ids, terms = index.ids_of(row), bench.evidence(row)
+        evidence = telling(terms, _TERMS_IN_LIST if brief else _TERMS_IN_RECORD)
         marked = replace(definition, anchors=tuple(hits[row])) if brief else definition
         score = float(fit.ranking.score[row]) if fit else math.nan
         standings[row] = Standing(
@@ -90,6 +105,7 @@ def _standings(bench: Bench, rows: list[int], search: str, brief: bool) -> dict[
             anchors=[str(anchor) for anchor, met in hits[row].items() if met],
             anchored=bool(fit and fit.anchoring.anchored[row]),
             evidence=evidence,
+            weaker=terms[len(evidence) :],
             highlights=find_highlights(index, row, marked, evidence, patterns),
             label=labels.get(ids, Label()),
             bookmarked=ids in bookmarks,

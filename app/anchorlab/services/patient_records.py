@@ -1,6 +1,8 @@
 """One patient's record, as a timeline of notes and events."""
 
+import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, datetime
 from itertools import groupby
@@ -14,6 +16,8 @@ from anchorlab.core.index import Index
 from anchorlab.services.workspace import Workspace
 from anchorlab.store import records
 from anchorlab.store.cohorts import Cohort
+
+_STORED_TIME = re.compile(r"\d{4}-\d\d-\d\d(?:T\d\d:\d\d:\d\d)?")
 
 
 @dataclass(frozen=True)
@@ -74,8 +78,17 @@ def attributes_of(workspace: Workspace, cohort: Cohort, index: Index, rows: Sequ
             ):
                 for name, value in values.items():
                     if value:
-                        found[row].setdefault(name, {})[value] = None
+                        found[row].setdefault(name, {})[_readable(value)] = None
     return {row: {name: ", ".join(values) for name, values in named.items()} for row, named in found.items()}
+
+
+def _readable(value: str) -> str:
+    """Dates are stored in ISO 8601."""
+    if _STORED_TIME.fullmatch(value):
+        with suppress(ValueError):
+            time = datetime.fromisoformat(value)
+            return f"{time.day} {time:%b %Y}" + f" {time:%H:%M}" * (len(value) > len("2000-01-01"))
+    return value
 
 
 def read_record(workspace: Workspace, cohort: Cohort, index: Index, row: int, highlights: Highlights) -> PatientRecord:

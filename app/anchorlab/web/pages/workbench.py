@@ -7,8 +7,7 @@ from fastapi import APIRouter, Form, Query, Request, Response
 from anchorlab.core.definition import Anchor
 from anchorlab.services.completions import complete
 from anchorlab.services.filters import attribute_choices
-from anchorlab.services.patient_lists import list_page, standing_of
-from anchorlab.services.patient_records import read_record, row_of_key
+from anchorlab.services.patient_lists import list_page, open_patient
 from anchorlab.services.selections import get_selection
 from anchorlab.services.snippets import examples_of
 from anchorlab.services.workbench import Status, anchor_counts, fit_status, open_suggestions, what_changed
@@ -70,8 +69,6 @@ def patients(request: Request, bench: TheBench, filters: TheFilters, page: Annot
 @router.post("/patients/{key}")
 @allow(Who.EDITOR, "viewed a patient")
 def patient(request: Request, bench: TheBench, key: str, search: Text = "") -> Response:
-    row = row_of_key(bench.cohort, key)
-    standing = standing_of(bench, row, search)
-    record = read_record(bench.workspace, bench.cohort, bench.index, row, standing.highlights)
+    standing, record = open_patient(bench, key, search)
     audit_detail(request, patient_id=record.patient_id)
     return render(request, "workbench/patient.html", standing=standing, record=record)
