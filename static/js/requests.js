@@ -35,7 +35,7 @@ export function save(url, values = {}) {
   unsaved++;
   const saved = lastSave.then(async () => (await request(url, values)).json());
   lastSave = saved.catch(() => {}).then(() => unsaved--);
-  saved.then(() => document.dispatchEvent(new Event("changed")), () => {});
+  saved.then(() => document.dispatchEvent(new CustomEvent("changed", { detail: url })), () => {});
   return saved;
 }
 

@@ -120,3 +120,34 @@ def test_phenotypes_are_renamed_copied_and_deleted(phenotype, page):
     expect(page.locator("#phenotype-menu")).to_have_text("Third")
     choose("Delete")
     expect(page.get_by_role("rowheader")).to_have_text(["Delirium"])
+
+
+def test_quick_keys_a_lost_connection_and_an_old_link_mislead_nobody(phenotype, page):
+    page.goto(f"/phenotypes/{phenotype.id}?patient=99-3")  # from before an import
+    expect(page.locator("#rows > li")).to_have_count(30)
+    first, second = listed(page)[:2]
+    expect(page.locator("#patient h2")).to_have_text(f"Patient {first}")
+    page.evaluate(
+        "for (const key of 'bb+') document.body.dispatchEvent(new KeyboardEvent('keydown', {key, bubbles: true}))"
+    )
+    expect(page.locator("#patient .verdict")).to_have_text("yes")
+    expect(page.locator("[data-act=bookmark]")).to_have_attribute("aria-pressed", "false")
+
+    page.context.set_offline(True)
+    page.keyboard.press("j")
+    expect(page.locator("#patient")).to_contain_text("cannot be reached")
+    page.context.set_offline(False)
+    expect(page.locator("#patient h2")).to_have_text(f"Patient {second}")
+
+    # Undo is offered only while it would take back what the message names.
+    toast = page.locator("#toast")
+    add_anchor(page, "disoriented")
+    expect(toast).to_contain_text("Added “disoriented”")
+    toast.get_by_role("button", name="Undo").click()
+    expect(toast).to_contain_text("fewer")
+    expect(toast.get_by_role("button")).to_have_count(0)
+    add_anchor(page, "muddled")
+    expect(toast.get_by_role("button")).to_be_visible()
+    page.locator("[data-act=no]").click()
+    expect(page.locator("#patient .verdict")).to_have_text("no")
+    assert toast.get_by_role("button").count() == 0

@@ -82,6 +82,6 @@ document.addEventListener("selectionchange", () => {
 offer.addEventListener("pointerdown", (event) => event.preventDefault()); // keeps the selection
 offer.addEventListener("click", () => {
   const text = getSelection().toString().replace(/["“”*]/g, " ").trim();
-  addAnchor(/[:=<>&!]| AND /.test(text) ? `"${text}"` : text);
+  addAnchor(/^-|[:=<>&!]| AND /.test(text) ? `"${text}"` : text);
   getSelection().removeAllRanges();
 });

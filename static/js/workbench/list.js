@@ -14,6 +14,7 @@ export async function loadList({ open, push } = {}) {
     const values = [...new FormData(filters), ["page", view.page]];
     if (!(await fill($("#list"), withFit(`${here}/patients`), values, { before }))) return;
   } catch (error) {
+    view.behind ||= !error.status;
     return showError(filters, error.message);
   }
   $(".error", filters).replaceChildren();

@@ -11,12 +11,22 @@ import { filters, readAddress, view } from "./view.js";
 const undoButton = { label: "Undo", run: () => undo() };
 let latest = null; // the last status
 let started = false;
+let edited = false; // the user's last change is an edit, so that is what Undo would take back
+
+// A toast's Undo goes as soon as it would take back something else than the toast names.
+document.addEventListener("changed", ({ detail: url }) => {
+  edited = !url || /\/anchors(\/remove)?$/.test(url);
+  $("#toast button")?.remove();
+});
 
 async function showFit(status) {
   const wasEmpty = !$("#anchor-list li[data-counted=true]");
-  Object.assign(view, { fit: status.fit, revision: status.fit_revision });
+  Object.assign(view, { fit: status.fit, revision: status.fit_revision, version: status.version, behind: false });
   $("#relabelled").hidden = true;
-  await loadAnchors();
+  await loadAnchors().catch((error) => {
+    view.behind = !error.status;
+    throw error;
+  });
   if (!started) readAddress(); // only now is the anchor filter there to be chosen
   const open = started && wasEmpty ? "first" : undefined;
   started = true;
@@ -28,15 +38,19 @@ document.addEventListener("status", async ({ detail: status }) => {
   const before = latest;
   latest = status;
   if (before && before.version !== status.version) return location.replace(here); // every row has moved
-  const edited = status.revision !== status.fit_revision;
-  $("main").classList.toggle("updating", edited && status.state === "updating");
+  const outdated = status.revision !== status.fit_revision;
+  $("main").classList.toggle("updating", outdated && status.state === "updating");
   $("#failure").hidden = status.state !== "failed";
   $("#failure span").textContent = `This list is out of date. ${status.error}`;
 
   if (!before || (status.fit && status.fit_revision !== view.revision)) {
-    const announce = view.fit && !edited;
+    const announce = view.fit && !outdated;
     await showFit(status);
-    if (announce) toast($("#pager").dataset.change, { action: undoButton });
+    if (!announce || view.behind) return;
+    toast($("#pager").dataset.change, { action: edited && undoButton });
+    edited = false;
+  } else if (view.behind) {
+    await showFit({ ...status, fit: view.fit, fit_revision: view.revision });
   } else if (status.revision !== before.revision) {
     await loadAnchors();
   } else {

@@ -13,7 +13,14 @@ export async function openPatient() {
   let place = null;
   const before = () => (place = shownKey() === key ? $(".timeline", pane).scrollTop : null);
   const search = $(".error:empty", filters) ? filters.search.value : "";
-  if (!(await fill(pane, withFit(`${here}/patients/${key}`), { search }, { before }))) return;
+  try {
+    if (!(await fill(pane, withFit(`${here}/patients/${key}`), { search }, { before }))) return;
+  } catch (error) {
+    view.behind ||= !error.status;
+    if (shownKey() === key) throw error;
+    // Left on screen, the last record would be read while its buttons label this patient.
+    return pane.replaceChildren(Object.assign(document.createElement("p"), { className: "empty", textContent: error.message }));
+  }
   if (place) $(".timeline", pane).scrollTop = place;
   else showFirstMark(pane, $("[data-term]", pane)?.dataset.term);
   for (const show of lately.get(key) ?? []) show();
@@ -44,11 +51,16 @@ export function label(verdict) {
   });
 }
 
-export function toggleBookmark() {
-  const now = $(`#row-${view.patient}`)?.dataset.bookmarked ?? $("[data-act=bookmark]", pane)?.ariaPressed;
-  const on = String(now !== "true");
-  return change("bookmark", { on }, (place) => {
+let asked = null; // the last bookmark, until it is saved and the page shows it
+
+export async function toggleBookmark() {
+  const key = view.patient;
+  const shown = $(`#row-${key}`)?.dataset.bookmarked ?? $("[data-act=bookmark]", pane)?.ariaPressed;
+  const on = String((asked?.key === key ? asked.on : shown) !== "true");
+  const own = (asked = { key, on });
+  await change("bookmark", { on }, (place) => {
     if (place === pane) $("[data-act=bookmark]", pane).ariaPressed = on;
     else place.dataset.bookmarked = on;
   });
+  if (asked === own) asked = null;
 }

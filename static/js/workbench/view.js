@@ -3,7 +3,8 @@
 import { $ } from "../requests.js";
 
 export const filters = $("#filters");
-export const view = { fit: null, revision: null, page: 1, patient: null };
+// `behind` says that a pane could not be fetched, and is to be when the server answers again.
+export const view = { fit: null, revision: null, page: 1, patient: null, version: null, behind: false };
 
 export const withFit = (url) => (view.fit ? `${url}?fit=${view.fit}` : url);
 
@@ -13,7 +14,8 @@ export function readAddress() {
   filters.show.selectedIndex = Math.max(0, [...filters.show.options].findIndex((option) => nameOf(option) === query.get("show")));
   filters.attribute.selectedIndex = Number(query.get("attribute"));
   view.page = Number(query.get("page")) || 1;
-  view.patient = query.get("patient")?.match(/^\d+-\d+$/)?.[0] ?? null;
+  const [key, version] = query.get("patient")?.match(/^(\d+)-\d+$/) ?? [];
+  view.patient = Number(version) === view.version ? key : null; // an import moves every row
 }
 
 export function writeAddress({ push = false } = {}) {
