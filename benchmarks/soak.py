@@ -30,6 +30,7 @@ from benchmarks.tables import print_table
 from tests.databases import Postgres
 
 MOST_SLOWDOWN = 5
+_AFTERMATH_SECONDS = 45  # for which the users go on after the kills, unless the import ends sooner
 _FINISH_SECONDS = 300  # only a run that fails waits this long
 
 
@@ -77,7 +78,7 @@ def soak(folder: Path, material: Material, scale: Scale, postgres: Postgres | No
         _start_import(workspace, material.files)
         with team.working(scale.pause):
             inflicted = inflict(installation, postgres, scale.kills, scale.kill_pause)
-            within(_FINISH_SECONDS, lambda: cohort_if_any(workspace, "second") or jobs_in(workspace, "failed"))
+            within(_AFTERMATH_SECONDS, lambda: cohort_if_any(workspace, "second"))
         _jobs_end(workspace)
         current = sum(user.state() == "current" for user in team.users)
     rows += _outcome(team, scale, inflicted, current, log.read_text())

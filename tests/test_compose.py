@@ -1,6 +1,7 @@
 """docker-compose.yml, as Compose reads it, and its commands as plain processes."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -21,7 +22,8 @@ ROOT = Path(__file__).parents[1]
 PASSWORD = "p@ss/word#1"
 
 
-def compose_config(**environment):
+def compose_config(folder, **environment):
+    """Of a copy, so that a developer's own .env is not read."""
     if program := shutil.which("docker-compose"):
         command = [program]
     elif (
@@ -30,20 +32,20 @@ def compose_config(**environment):
         command = ["docker", "compose"]
     else:
         pytest.skip("Docker Compose is not installed")
-    options = ["--env-file", os.devnull, "--file", ROOT / "docker-compose.yml", "config"]
+    options = ["--file", shutil.copy(ROOT / "docker-compose.yml", folder), "config"]
     kept = {name: os.environ[name] for name in ("PATH", "HOME") if name in os.environ}
     return subprocess.run([*command, *options], env=kept | environment, capture_output=True, text=True)
 
 
 @pytest.fixture(scope="module")
-def services():
-    read = compose_config(POSTGRES_PASSWORD=PASSWORD)
+def services(tmp_path_factory):
+    read = compose_config(tmp_path_factory.mktemp("compose"), POSTGRES_PASSWORD=PASSWORD)
     assert read.returncode == 0, read.stderr
     return yaml.safe_load(read.stdout)["services"]
 
 
-def test_the_file_has_no_default_password_passes_on_every_setting_and_lets_workers_scale(services):
-    assert "Choose a password" in compose_config().stderr
+def test_the_file_has_no_default_password_passes_on_every_setting_and_lets_workers_scale(services, tmp_path):
+    assert "Choose a password" in compose_config(tmp_path).stderr
     assert all(service["healthcheck"]["test"] and service["volumes"] for service in services.values())
     assert not {"ports", "container_name"} & {*services["worker"], *services["postgres"]}
     settings = {f"ANCHORLAB_{name.upper()}" for name in Settings.model_fields} - {"ANCHORLAB_HOME"}
@@ -82,8 +84,8 @@ def test_two_web_servers_and_two_workers_share_one_postgres_and_one_folder(servi
         draft = client.post(f"{second.url}/imports").json()["url"]
         notes = "patient_id,text\n" + "".join(f"{n},She is {'confused' if n % 3 else 'well'}.\n" for n in range(30))
         client.post(f"{first.url}{draft}/files", content=notes, headers={"x-file-name": "notes.csv"}).raise_for_status()
-        client.get(f"{second.url}{draft}").raise_for_status()
-        client.post(f"{second.url}{draft}/start", data={"name": "ward"})
+        edition = re.search(r'name="edition" value="(.*?)"', client.get(f"{second.url}{draft}").text)[1]
+        assert client.post(f"{first.url}{draft}/start", data={"name": "ward", "edition": edition}).is_redirect
         eventually(lambda: jobs_in(workspace, "done"))
         client.post(f"{first.url}/cohorts/1/phenotypes", data={"name": "Delirium"})
         client.post(f"{second.url}/phenotypes/1/anchors", data={"anchor": "confused"}).raise_for_status()

@@ -52,7 +52,7 @@ class Team:
         indexed = open_index(workspace, cohort)
         self.index, lexicon = indexed.index, indexed.lexicon
         self.answers, self.unanswered, self.fits_checked, self.stale = list[Answer](), 0, 0, list[int]()
-        # No patient is labelled twice and no anchor removed, so a later change never excuses the loss of an earlier one.
+        # No patient is labelled twice and no anchor removed, so no later change can hide the loss of an earlier one.
         dice = random.Random(0)
         self.rows = iter(dice.sample(range(self.index.size), self.index.size))
         terms = zip(lexicon.names, lexicon.patients, strict=True)
