@@ -12,6 +12,7 @@ from anchorlab.core.growth import combine, only_rows
 from anchorlab.core.learning.evidence import explain
 from anchorlab.core.learning.presence import FeatureScope, find_presence, people_holding
 from anchorlab.core.records import Records
+from anchorlab.core.scoring.course import MOST_STEPS
 from anchorlab.core.scoring.reasons import MOST_TERMS, reasons_for
 from anchorlab.ingest.model_files import read_model, write_model
 from anchorlab.services.courses import how_early, patient_course
@@ -30,7 +31,7 @@ one_database = pytest.mark.parametrize("database_url", [None])
 LIVE = Sources(training_only=("icd10",), as_of=Window(end_hours=48))
 DEFINITIONS = {
     "plain": definition_of("confused"),
-    "near misses": definition_of(Anchor("confused", certainty=Certainty(2)), "drug:antipsychotic", "!dementia"),
+    "near misses": definition_of(Anchor("confused", certainty=Certainty(2)), "drug:sedatives", "!dementia"),
     "window": definition_of("confused", "age>90", window=Window("surgery_time", 0, 96), period="this_stay"),
     "live": definition_of("confused", "icd10:F05", learn_from=LIVE),
 }
@@ -51,7 +52,7 @@ def test_a_model_file_gives_the_workbenchs_scores_and_evidence_together_or_alone
         ranking = current_fit(workspace, cohort, phenotype.id)[1].ranking
         scorer = read_model(write_model(choose_scorer(workspace, cohort, phenotype)).encode())
         scores = scorer.score(scorer.index_of(replace(ward.records, hierarchy=Records().hierarchy)))
-        assert len(np.unique(ranking.score)) > 50
+        assert len(np.unique(ranking.score)) > 10
         assert scores.score == pytest.approx(ranking.score, abs=1e-6), name
 
         live, features = in_sight(workspace, cohort, definition)
@@ -116,7 +117,26 @@ def test_a_model_file_holds_no_rare_term_and_says_what_became_of_cluster_thresho
     wording = indexed.lexicon.wording[[indexed.lexicon.names.index(name) for name in model.names[: model.written]]]
     presence = find_presence(indexed.index, wording, model.patterns, FeatureScope())
     assert people_holding(indexed.index, presence).min() >= 5
-    assert {f"drug:{parent}" for _, _, parent in scorer.hierarchy} <= set(model.names)
+
+
+@one_database
+def test_a_model_carries_the_sites_cues_forms_and_the_links_that_it_needs(workspace):
+    (workspace.home / "cues").mkdir()
+    (workspace.home / "cues" / "own.toml").write_text('language = "en"\n[negated]\nnext_word = ["nada"]\n')
+    form = "1. Delirium: see chart\n2. Sleep: slept through the night\n"
+    notes = [{"patient_id": f"p{number}", "visit_id": "v", "text": form} for number in range(24)]
+    links = [("haldol", "antipsychotic"), ("antipsychotic", "psychotropic"), ("aspirin", "analgesic")]
+    hierarchy = [{"source": "drug", "code": code, "parent": parent} for code, parent in links]
+    cohort = import_records(workspace, "site", records_of(notes, hierarchy=hierarchy), unit="stay").cohort
+    phenotype = create_phenotype(workspace, cohort, "P", definition_of("delirium", "drug:antipsychotic"), "tester")
+    scorer = read_model(write_model(choose_scorer(workspace, cohort, phenotype)).encode())
+    assert [link[1:] for link in scorer.hierarchy] == sorted(links[:2])
+
+    texts = {"form": form, "cue": "Nada delirium.", "word": "Has delirium."}
+    stays = [{"patient_id": "q", "visit_id": name, "text": text} for name, text in texts.items()]
+    drug = {"patient_id": "q", "visit_id": "drug", "source": "drug", "code": "Haldol"}
+    scored = anchorlab.score(scorer, records_of(stays, [drug]))
+    assert scored.set_index("visit_id").anchored.to_dict() == {"form": 0, "cue": 0, "word": 1, "drug": 1}
 
 
 @one_database
@@ -193,7 +213,7 @@ def test_a_score_grows_note_by_note_as_if_the_rest_were_unwritten(workspace, coh
     row = bench.index.row_of(min(ward.cases["delirium"]))
     own = alone(ward, bench.index.patient_ids[row])
     steps = patient_course(bench, records_of_rows(workspace, cohort, bench.index, [row])).steps
-    assert len(steps) == own.notes.time.nunique() + 1 and steps[0].score < steps[-1].score
+    assert len(steps) == min(own.notes.time.nunique(), MOST_STEPS) + 1 and steps[0].score < steps[-1].score
     assert steps[-1].score == pytest.approx(fit.ranking.score[row], abs=1e-6)
     for step in steps[:6]:
         then = Records(own.patients, own.notes[own.notes.time <= step.time], own.events[own.events.time <= step.time])

@@ -14,7 +14,7 @@ Texts: TypeAlias = Any  # an Arrow array of large strings, chunked or not
 
 def joined(*columns: "pd.Series[str] | list[str] | Texts") -> Texts:
     """One after the other."""
-    chunks = []
+    chunks: list[Texts] = []
     for column in columns:
         if not isinstance(column, pa.Array | pa.ChunkedArray):
             column = pa.array(column.array if isinstance(column, pd.Series) else column, pa.large_string())
@@ -44,4 +44,4 @@ def sorted_by(part: pd.DataFrame, names: list[str], first: Ints | None = None) -
         places = pc.sort_indices(pa.table(keys), [(name, "ascending") for name in keys]).to_numpy()
     if (places[1:] < places[:-1]).any():
         part = part.take(places)
-    return part.reset_index(drop=True), places
+    return part if part.index.equals(pd.RangeIndex(len(part))) else part.reset_index(drop=True), places

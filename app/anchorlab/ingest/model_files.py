@@ -23,10 +23,10 @@ MAX_BYTES = 50_000_000
 
 _MODEL_FIELDS = get_type_hints(Model)
 _ARRAYS = [name for name, kind in _MODEL_FIELDS.items() if get_origin(kind) is np.ndarray]  # each is by term
-_Weights = create_model("Model", **(_MODEL_FIELDS | dict.fromkeys(_ARRAYS, list[float])))
-_SCORER_FIELDS = get_type_hints(Scorer) | {"model": _Weights | None}
+_AS_WRITTEN: dict[str, Any] = _MODEL_FIELDS | dict.fromkeys(_ARRAYS, list[float])
+_SCORER_FIELDS: dict[str, Any] = get_type_hints(Scorer) | {"model": create_model("Model", **_AS_WRITTEN) | None}
 _HEAD: dict[str, Any] = {"format": Literal["anchorlab-model"], "version": Literal[1]}
-_File = create_model("ModelFile", **_HEAD, **_SCORER_FIELDS, checksums=dict[str, str])
+_File = create_model("ModelFile", **_HEAD, **_SCORER_FIELDS, checksums=(dict[str, str], ...))
 
 
 def write_model(scorer: Scorer) -> str:
@@ -54,7 +54,8 @@ def read_model(content: bytes) -> Scorer:
             raise FieldError((name,), "this has been changed since the export. Export the model again.")
     values = {name: getattr(file, name) for name in _SCORER_FIELDS}
     if weights := values["model"]:
-        values["model"] = Model(**dict(weights) | {name: np.array(getattr(weights, name), float) for name in _ARRAYS})
+        arrays: dict[str, Any] = {name: np.array(getattr(weights, name), float) for name in _ARRAYS}
+        values["model"] = Model(**dict(weights) | arrays)
     scorer = Scorer(**values)
     for place, problem in _faults(scorer):
         raise FieldError(place, problem)

@@ -1,5 +1,7 @@
 """Freeze a fit as a scorer."""
 
+from weakref import WeakKeyDictionary
+
 import numpy as np
 
 from anchorlab.core.scoring.freezing import freeze
@@ -14,8 +16,7 @@ from anchorlab.store.cutoffs import Cutoff
 from anchorlab.store.phenotypes import Phenotype
 from anchorlab.store.releases import hierarchy_links
 
-_KEPT = 16
-_frozen: dict[tuple[Fit, Origin, Cutoff | None], Scorer] = {}
+_frozen = WeakKeyDictionary[Fit, dict[tuple[Origin, Cutoff | None], Scorer]]()  # for as long as the fit is in memory
 
 
 def scorer_of_fit(
@@ -23,15 +24,15 @@ def scorer_of_fit(
 ) -> Scorer:
     """With the phenotype's cut-off as it stands."""
     origin, chosen = Origin(phenotype.name, revision, release, cohort.synthetic), chosen_cutoff(workspace, phenotype.id)
-    if (scorer := _frozen.get(key := (fit, origin, chosen))) is None:
+    known = _frozen.setdefault(fit, {})
+    if (origin, chosen) not in known:
         with workspace.read() as db:
             links = hierarchy_links(db, cohort.version_id)
         index, cutoff = open_index(workspace, cohort).index, _lowest_score(fit, chosen)
-        scorer = freeze(origin, index, fit.definition, fit.ranking.model, links, cohort.cue_lists, cutoff)
-        if len(_frozen) >= _KEPT:
-            _frozen.clear()
-        _frozen[key] = scorer
-    return scorer
+        known[origin, chosen] = freeze(
+            origin, index, fit.definition, fit.ranking.model, links, cohort.cue_lists, cutoff
+        )
+    return known[origin, chosen]
 
 
 def _lowest_score(fit: Fit, chosen: Cutoff | None) -> float:

@@ -29,7 +29,7 @@ def records_of_rows(workspace: Workspace, cohort: Cohort, index: Index, rows: Se
             people[patient_id, visit_id] = values
     patients = pd.DataFrame([values | dict(zip(IDS, key, strict=True)) for key, values in people.items()])
     return Records(
-        table((*IDS, *patients.columns.difference(IDS)), patients),
+        table((*IDS, *patients.columns.difference(list(IDS))), patients),
         table(NOTE_COLUMNS, pd.DataFrame(notes)),
         table(EVENT_COLUMNS, pd.DataFrame(events)),
     )

@@ -39,7 +39,8 @@ def add_release(db: Connection, phenotype_id: int, name: str, revision: int, aut
 
 
 def model_of(db: Connection, release_id: int) -> str | None:
-    return db.scalar(select(releases.c.model).filter_by(id=release_id))
+    model: str | None = db.scalar(select(releases.c.model).filter_by(id=release_id))
+    return model
 
 
 def hierarchy_links(db: Connection, version_id: int) -> list[tuple[str, str, str]]:

@@ -73,6 +73,8 @@ class Clauses:
     def scopes(self, mark: Mark) -> Iterator[Scopes]:
         """The spans that this mark's cues govern."""
         found = self.found
+        if not found.roles[mark].any():  # as for most marks in a single record
+            return
         bounds = (found.roles[mark] != 0) | found.playing(_BOUNDED_BY[mark])
         answers = self._answers(mark)
         yield self._forward(mark, found.start[bounds], found.reaching(mark, FORWARD) & ~answers)

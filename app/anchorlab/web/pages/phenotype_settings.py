@@ -26,12 +26,14 @@ def open_sheet(
 ) -> Response:
     choices, learn_from = scope_choices(workspace, cohort), phenotype.definition.learn_from
     left_out = set(map(key_of, learn_from.left_out))
+    training_only = set(map(key_of, learn_from.training_only))
     sources = sorted(set(index.facts.sources) - set(choices.date_attributes) | left_out)
     return render(
         request,
         "scope/settings.html",
         choices=choices,
         sources={source: source not in left_out for source in sources},
+        training_only=training_only,
         cut_points=write_cut_points(learn_from.cut_points),
     )
 
@@ -76,10 +78,12 @@ def save(
         cuts = read_cut_points(index.facts, _lines(cut_points))
     used = texts_from(form, "used")
     left_out = tuple(source for source in texts_from(form, "source") if source not in used)
+    if as_of := window_from(form, "as_of_"):
+        window_effect(index, as_of)  # refuses a time zero that nobody has
     settings = Definition(
         period=period,
         window=window_from(form),
-        learn_from=Sources(scope_from(form, "learn_"), left_out, cuts),
+        learn_from=Sources(scope_from(form, "learn_"), left_out, cuts, texts_from(form, "training_only"), as_of),
         hidden=tuple(_lines(hidden)),
         method=method,
         resample_anchored=resample,
