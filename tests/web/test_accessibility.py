@@ -1,0 +1,55 @@
+import re
+
+import pytest
+from axe_playwright_python.sync_playwright import Axe
+from fastapi.routing import iter_route_contexts
+
+from anchorlab.discovery import modules_of
+from anchorlab.services.maps import MapSettings, map_now
+from anchorlab.services.releases import create_release
+from anchorlab.services.samples import draw_sample
+
+
+def serious_findings(page):
+    page.wait_for_load_state("networkidle")
+    found = Axe().run(page).response["violations"]
+    return [(each["id"], each["nodes"][0]["html"]) for each in found if each["impact"] in ("serious", "critical")]
+
+
+@pytest.mark.parametrize("database_url", [None], ids=["sqlite"])
+def test_axe_finds_nothing_serious_on_any_page_or_sheet(workspace, cohort, phenotype, server, page):
+    map_now(workspace, cohort, MapSettings(), "tester")
+    sample = draw_sample(workspace, cohort, phenotype.id, 30, 0, None, "sealed")
+    create_release(workspace, cohort, phenotype, "First", "tester")
+    server.settled(phenotype.id)
+    ids = {"cohort_id": cohort.id, "phenotype_id": phenotype.id, "sample_id": sample.id}
+    routes = [
+        route for module in modules_of("anchorlab.web.pages") for route in iter_route_contexts(module.router.routes)
+    ]
+    paths = [
+        route.path.format(**ids)
+        for route in routes
+        if "GET" in route.methods and set(re.findall(r"{(\w+)", route.path)) <= ids.keys()
+    ]
+    answers = {path: server.client.get(path, headers={"Accept": "text/html"}) for path in paths}
+    pages = [
+        path
+        for path, answer in answers.items()
+        if answer.text.lower().lstrip().startswith("<!doctype") and "content-disposition" not in answer.headers
+    ]
+    assert len(pages) >= 15
+
+    findings = {}
+    for path in pages:
+        page.goto(path)
+        findings[path] = serious_findings(page)
+    page.goto(f"/phenotypes/{phenotype.id}")
+    page.locator("#patient h2").wait_for()
+    openers = page.locator("main [hx-target='#sheet']:visible").all()
+    assert len(openers) >= 4
+    for number, opener in enumerate(openers):
+        opener.click()
+        page.locator("#sheet[open]").wait_for()
+        findings[f"sheet {number}"] = serious_findings(page)
+        page.keyboard.press("Escape")
+    assert not {where: found for where, found in findings.items() if found}
