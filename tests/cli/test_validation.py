@@ -25,6 +25,7 @@ def test_a_phenotype_is_cut_validated_and_exported_with_no_server(anchorlab, wor
     selected = set(read_table(tmp_path / "s.xlsx").patient_id)
     assert "whole numbers" in anchorlab("cutoff", "export", *ON, "--format", "omop", "--out", tmp_path / "o.csv").err
 
+    assert "no sample was drawn" in anchorlab("validate", "draw", *ON, "--out", tmp_path / "absent" / "s.csv").err
     assert "Expect intervals" in anchorlab("validate", "draw", *ON, "--size", 40, "--seed", 1, "--out", sheet).err
     fill_in(sheet, set())
     assert "sheet-earlier-1.csv" in anchorlab("validate", "draw", *ON, "--size", 999, "--seed", 1, "--out", sheet).err

@@ -94,6 +94,19 @@ def test_a_sample_outlives_edits_and_erasure_and_says_that_it_is_out_of_date(wor
     assert (summary.revision, summary.sample_size, summary.warnings) == (1, 399, result.warnings)
 
 
+def test_a_sample_whose_patients_are_all_erased_breaks_nothing(workspace, cohort, phenotype, tmp_path):
+    sample = draw_sample(workspace, cohort, phenotype.id, 7)
+    rows = verdicts_for(workspace, sample, CASES)
+    answer_all(workspace, cohort, sample, CASES)
+    request_erasure(workspace, cohort, [patient for patient, _ in rows])
+    erase_pending(workspace, cohort.id)
+    cohort = get_cohort(workspace, cohort.id)
+    with pytest.raises(UserError, match="has been erased"):
+        record_sheet(workspace, cohort, phenotype.id, write_sheet(tmp_path / "s.csv", rows), "tester")
+    assert verdicts_table(open_review(workspace, sample), cohort).empty
+    assert b"Some figures are missing" in report_html(workspace, cohort, phenotype, sample)
+
+
 def test_a_redraw_loses_no_verdict_and_a_sheet_finds_its_own_sample(workspace, cohort, phenotype, tmp_path):
     first, second = (draw_sample(workspace, cohort, phenotype.id, 60, seed) for seed in (1, 2))
     with pytest.raises(UserError, match="no verdict yet"):

@@ -43,7 +43,8 @@ def _lay_out(weights: tuple[tuple[str, float], ...]) -> list[CloudWord]:
         color_func=lambda *_, **__: "",  # the page colours the words; without this, Matplotlib would be loaded
     )
     try:
-        cloud.generate_from_frequencies(dict(weights))
+        # A word's area, not its height, follows its weight. Otherwise the lesser words are too small to draw.
+        cloud.generate_from_frequencies({text: weight**0.5 for text, weight in weights})
     except ValueError:  # not even the first word fits
         return []
     words = []

@@ -188,7 +188,7 @@ def _meant(reviews: list[tuple[Review, _Known]], written: list[Ids]) -> tuple[Re
         raise _zeros_dropped(stranger, padded[0])
     raise UserError(
         f"“{_shown(stranger)}” is not in sample {review.sample.number}, so nothing was recorded. "
-        "Check that this is the right sheet and phenotype, or remove that row."
+        "Check that this is the right sheet and phenotype. If that patient has been erased, remove the row."
     )
 
 

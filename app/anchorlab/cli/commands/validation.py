@@ -9,6 +9,7 @@ import typer
 
 from anchorlab.cli.console import AsJson, CohortName, Out, PhenotypeName, author, print_json, tell
 from anchorlab.cli.subjects import audit, open_phenotype
+from anchorlab.core.errors import UserError
 from anchorlab.core.validation.measures import MEASURES, Figure, Figures
 from anchorlab.services import samples
 from anchorlab.services.comparisons import measure
@@ -39,6 +40,8 @@ def draw(
 ) -> None:
     """Freeze the ranking and the cut-off, and write a sheet of patients to review."""
     workspace, own, found = open_phenotype(cohort, phenotype)
+    if not out.parent.is_dir():  # or a sample without a sheet would be left, and go to the blind reviewers first
+        raise UserError(f"There is no folder {out.parent}, so no sample was drawn. Check the path.")
     sample = samples.draw_sample(workspace, own, found.id, size, seed, top, "tuning" if tuning else "sealed")
     sheet = blank_sheet(open_review(workspace, sample), own)
     if kept := set_aside(out):
