@@ -5,7 +5,7 @@ import time
 from collections import Counter
 from dataclasses import dataclass, field
 
-from benchmarks.soaking.installation import Installation, jobs_in
+from benchmarks.soaking.installation import START_SECONDS, Installation, jobs_in, within
 from tests.databases import Postgres
 
 _TURNS = ("worker", "server", "worker", "supervisor", "worker")
@@ -28,6 +28,8 @@ def inflict(installation: Installation, postgres: Postgres | None, kills: int, p
             postgres.control("start")
             done.outage = (stopped, time.monotonic())
         turn = _TURNS[count % len(_TURNS)]
+        if turn == "server":  # or on a slow machine both would be down, and nobody at work
+            within(START_SECONDS, lambda: all(server.answers() for server in installation.servers))
         if turn != "worker":
             dice.choice([s for s in installation.services if bool(s.url) == (turn == "server")]).kill_and_restart()
             done.kills["servers" if turn == "server" else "supervisors"] += 1

@@ -67,9 +67,10 @@ def insert_rows(db: Connection, table: str, columns: Sequence[str], rows: Iterab
     """Hand them to the driver directly, with times and JSON as text."""
     quote = db.dialect.identifier_preparer.quote_identifier
     target = f"{quote(table)} ({', '.join(map(quote, columns))})"
+    cursor: Any = db.connection.cursor()
     if db.dialect.name == "sqlite":
-        db.connection.cursor().executemany(f"INSERT INTO {target} VALUES ({', '.join('?' * len(columns))})", rows)
+        cursor.executemany(f"INSERT INTO {target} VALUES ({', '.join('?' * len(columns))})", rows)
     else:
-        with db.connection.cursor().copy(f"COPY {target} FROM STDIN") as copy:
+        with cursor.copy(f"COPY {target} FROM STDIN") as copy:
             for row in rows:
                 copy.write_row(row)
