@@ -159,3 +159,18 @@ def test_a_cohort_can_be_renamed_during_an_import_and_deleted_without_a_trace(wo
         rename_cohort(workspace, other, " b ")
     delete_cohort(workspace, grown)
     assert (list_cohorts(workspace), traces(workspace)) == ([other], (2, 1))
+
+
+def test_short_notes_in_another_language_are_noticed_and_keywords_are_not(workspace):
+    norwegian = {str(number): "Ikke forvirret. Har sovet godt i natt." for number in range(5)}
+    (notice,) = import_records(workspace, "short", records_of(norwegian)).notices
+    assert 'They fit "no"' in notice
+    keywords = {str(number): "Fever, rash, no vomiting" for number in range(30)}
+    assert import_records(workspace, "terse", records_of(keywords)).notices == []
+
+
+def test_records_outside_any_stay_are_reported_where_stays_are_ranked(workspace):
+    notes = [{"patient_id": "1", "visit_id": visit, "text": "Calm"} for visit in ("10", "")]
+    imported = import_records(workspace, "stays", records_of(notes), unit="stay")
+    assert imported.cohort.counts["rows"] == 2
+    assert imported.notices[0].startswith("For 1 patient(s), records that name no stay")

@@ -4,16 +4,14 @@ from pathlib import Path
 
 from sqlalchemy import Connection
 
-from anchorlab.core.context.cues import known_languages
-from anchorlab.core.context.language import language_advice
 from anchorlab.core.errors import UserError
 from anchorlab.core.growth import has_stays
 from anchorlab.core.index import Progress
 from anchorlab.core.records import Records
-from anchorlab.core.stream import build_stream
 from anchorlab.ingest.dates import AmbiguousDateError
 from anchorlab.ingest.reading import read_records
 from anchorlab.services.cohorts import get_cohort
+from anchorlab.services.import_languages import better_languages
 from anchorlab.services.import_plans import Plan, save_plan, stored_plan
 from anchorlab.services.import_reports import Report, report_of
 from anchorlab.services.importing import add_records, settings_for
@@ -28,9 +26,6 @@ from anchorlab.store import imports, jobs
 from anchorlab.store.cohorts import Cohort
 from anchorlab.store.imports import Import
 from anchorlab.store.members import make_owner
-
-_LANGUAGE_SAMPLE = 2_000  # notes; their first characters are enough to tell
-_LANGUAGE_CHARACTERS = 2_000
 
 
 def queue_import(workspace: Workspace, draft: Import, plan: Plan) -> None:
@@ -93,24 +88,10 @@ def _ask(plan: Plan, base: Cohort | None, settings: CohortSettings, records: Rec
     """Put the questions that these records raise into the plan. False if there are none."""
     open_unit = base is None and plan.unit is None and has_stays(records)
     plan.asks_unit |= open_unit
-    if not plan.languages and (better := _better_languages(settings, records)):
+    if not plan.languages and (better := better_languages(records.notes.text, settings)):
         plan.asks_languages, plan.languages = True, [*base.languages, *better] if base else better
         return True
     return open_unit
-
-
-def _better_languages(settings: CohortSettings, records: Records) -> list[str]:
-    """Nothing if the notes fit the cohort's languages; otherwise the best choice that there is."""
-    texts = records.notes.text
-    if texts.empty:
-        return []
-    stream = build_stream(texts.iloc[:: len(texts) // _LANGUAGE_SAMPLE + 1].str.slice(0, _LANGUAGE_CHARACTERS))
-    if language_advice(stream, settings.languages, settings.cue_lists) is None:
-        return []
-    known = known_languages(settings.cue_lists)
-    choices = [*([language] for language in known), *([*settings.languages, language] for language in known), known]
-    fitting = (choice for choice in choices if language_advice(stream, choice, settings.cue_lists) is None)
-    return next(fitting, settings.languages)
 
 
 def _unnamed(step: str) -> str:

@@ -4,13 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from anchorlab.core.context.cues import load_cues
-from anchorlab.core.context.language import language_advice
 from anchorlab.core.errors import UserError
 from anchorlab.core.growth import combine
 from anchorlab.core.index import Progress, no_progress
 from anchorlab.core.records import Records, Unit
 from anchorlab.services.cohorts import cohort_if_any
-from anchorlab.services.indexes import open_index
+from anchorlab.services.import_languages import advice_on
 from anchorlab.services.leftovers import clean_up
 from anchorlab.services.names import checked_name
 from anchorlab.services.versions import (
@@ -96,9 +95,15 @@ def add_records(
     else:
         _check_new(records, settings.unit)
     cohort = publish_version(workspace, base, settings, records, progress, finish)
-    advice = language_advice(open_index(workspace, cohort).index.stream, cohort.languages, cohort.cue_lists)
+    notices = [advice_on(records.notes.text, settings), _outside_stays(cohort)]
     added = {noun: cohort.counts[noun] - (base.counts[noun] if base else 0) for noun in COUNTED}
-    return Imported(cohort, added, replaced, True, [advice] if advice else [])
+    return Imported(cohort, added, replaced, True, list(filter(None, notices)))
+
+
+def _outside_stays(cohort: Cohort) -> str | None:
+    if cohort.unit == "stay" and (extra := cohort.counts["rows"] - cohort.counts["stays"]):
+        return f"For {extra:,} patient(s), records that name no stay are ranked in a row of their own, with no stay id."
+    return None
 
 
 def _check_new(records: Records, unit: Unit) -> None:

@@ -57,7 +57,8 @@ def add_lineage(db: Connection, cohort_id: int, parent_id: int) -> None:
 
 
 def nearest_ancestor(db: Connection, cohort_id: int) -> int | None:
-    return db.scalar(select(func.max(lineage.c.ancestor_id)).filter_by(cohort_id=cohort_id))
+    nearest: int | None = db.scalar(select(func.max(lineage.c.ancestor_id)).filter_by(cohort_id=cohort_id))
+    return nearest
 
 
 def descendants(db: Connection, cohort_id: int) -> list[int]:
