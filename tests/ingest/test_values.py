@@ -86,3 +86,9 @@ def test_a_comma_that_could_mean_either_stays_text_and_is_named(read):
     reading = read('patient_id,dose\n1,"1,250"\n')
     assert reading.records.patients["dose"][0] == "1,250"
     assert "decimals or thousands" in reading.notices[0]
+
+
+def test_numbers_in_a_column_named_as_a_date_are_dates(read, rows):
+    records = read("patient_id,admitted,surgery_date,cost,text\n1,45366,20240316,45366,Calm\n").records
+    assert rows(records.notes, "time") == [("2024-03-15",)]
+    assert rows(records.patients, "surgery_date", "cost") == [("2024-03-16", "45366")]

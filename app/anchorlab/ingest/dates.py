@@ -20,6 +20,8 @@ _MONTHS = (
 MONTHS = {name: str(number) for number, spellings in enumerate(_MONTHS, 1) for name in spellings.split()}
 CENTURY_PIVOT = 50  # a two-digit year from here on is 19xx
 EXCEL_EPOCH = pd.Timestamp("1899-12-30")
+EXCEL_SERIAL = r"[1-7]\d{4}(?:[.,]\d+)?"
+_DATE_NAME = re.compile(r"(?:^|_)(?:date|datetime|fecha|admitted|discharged)(?:_|$)|dato$")
 
 CLOCK = r"(?P<hour>\d\d?)[:.](?P<minute>\d\d)(?:[:.](?P<second>\d\d)(?:[.,]\d+)?)?\s*(?:(?P<half>[ap])\.?m\.?)?"
 _ZONE = r"\s*(?:z|utc|gmt|[a-z]{1,3}t)?\s*(?:[+-]\d\d?(?::?\d\d)?)?"
@@ -91,7 +93,7 @@ def parse_times(column: "pd.Series[str]", day_first: bool = False, bare: bool = 
             values = values.drop(parts.index)
     if bare:
         for pattern, seconds, epoch in (
-            (r"[1-7]\d{4}(?:[.,]\d+)?", 86_400, EXCEL_EPOCH),
+            (EXCEL_SERIAL, 86_400, EXCEL_EPOCH),
             (r"\d{9,10}(?:\.\d+)?", 1, pd.Timestamp(0)),
             (r"\d{13}", 0.001, pd.Timestamp(0)),
         ):
@@ -110,6 +112,14 @@ def iso(times: "pd.Series[pd.Timestamp]") -> "pd.Series[str]":
 def holds_dates(column: "pd.Series[str]") -> bool:
     values = sample(column, 100)
     return sum(len(value) < 60 and bool(_ANY_FORM.match(value.lower())) for value in values) > len(values) / 2
+
+
+def holds_day_numbers(name: str, column: "pd.Series[str]") -> bool:
+    """Excel's serial numbers or 20240315, under a name that says that they are dates."""
+    if not _DATE_NAME.search(name):
+        return False
+    values = sample(column, 100)
+    return bool(values.str.fullmatch(rf"{EXCEL_SERIAL}|(?:19|2[01])\d\d[01]\d[0-3]\d").sum() > len(values) / 2)
 
 
 @dataclass
@@ -147,7 +157,7 @@ class Calendar:
     def as_iso(self, column: str) -> "pd.Series[str]":
         """The column with its dates in ISO 8601 and any other value as written."""
         values = self.table.rows[column]
-        times = parse_times(values, self._order(column), bare=False)
+        times = parse_times(values, self._order(column), bare=holds_day_numbers(column, values))
         return iso(times).where(times.notna(), values)
 
     def _evidence(self, column: str) -> tuple[set[bool], "pd.Series[str]"]:

@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 import pandas as pd
 
 from anchorlab.ingest import names
-from anchorlab.ingest.dates import holds_dates
+from anchorlab.ingest.dates import holds_dates, holds_day_numbers
 from anchorlab.ingest.mapping import CODE_NAMES, HIERARCHY, Role, TableMapping
 from anchorlab.ingest.tables import Table, sample
 
@@ -187,9 +187,12 @@ class _Guess:
                 self.take("source", names.SOURCE)
         if not self.has("time") and (self.has("text", "code", "value") or self.repeats):
             undated = re.compile("birth|dob|death|died|dod|fødsel|nacimiento")
-            dated = [name for name in self.free if not undated.search(name) and holds_dates(self.values(name))]
+            dated = [name for name in self.free if not undated.search(name) and self._holds_times(name)]
             for column in names.ranked(self.free, names.TIME) or dated[:1]:
                 self.roles[column] = "time"
+
+    def _holds_times(self, column: str) -> bool:
+        return holds_dates(self.values(column)) or holds_day_numbers(column, self.values(column))
 
     def _ids(self) -> list[str]:
         return [column for column, role in self.roles.items() if role in ("patient_id", "visit_id")]

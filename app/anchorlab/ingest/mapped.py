@@ -8,7 +8,7 @@ from anchorlab.core.errors import UserError
 from anchorlab.core.records import IDS
 from anchorlab.ingest import names
 from anchorlab.ingest.collection import NOTE_KEY, Collection
-from anchorlab.ingest.dates import Calendar, holds_dates, parse_times
+from anchorlab.ingest.dates import Calendar, holds_dates, holds_day_numbers, parse_times
 from anchorlab.ingest.guessing import REPEATED_SHARE
 from anchorlab.ingest.identifiers import exact_ids, id_faults
 from anchorlab.ingest.mapping import CODE_NAMES, HIERARCHY, SINGLE_ROLES, Role, TableMapping
@@ -131,7 +131,7 @@ class _Loader:
     def values(self, column: str | None) -> "pd.Series[str]":
         if column is None:
             return self.blank
-        if holds_dates(self.column(column)):
+        if holds_dates(self.column(column)) or holds_day_numbers(column, self.column(column)):
             return self.calendar.as_iso(column)
         return with_decimal_point(self.table, column, self.into.notices)
 
