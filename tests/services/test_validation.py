@@ -26,6 +26,7 @@ from anchorlab.services.validation_reports import build_report
 from anchorlab.store.gold import replace_gold_labels
 from anchorlab.web.validation_reports import report_html
 from tests.building import records_of
+from tests.people import Site
 from tests.sampling import answer_all, verdicts_for, write_sheet
 
 IDS = [f"{number:04}" for number in range(400)]
@@ -177,6 +178,14 @@ def test_no_comment_on_a_sheet_is_lost(workspace, cohort, phenotype, tmp_path):
         recorded("yes", "x" * 5001)
 
 
+def test_only_an_editor_can_download_the_verdicts(workspace, cohort, phenotype):
+    sample, site = draw_sample(workspace, cohort, phenotype.id, 20), Site(workspace)
+    answer_blind(workspace, sample, 0, "yes", "=On day 2", "first reader")
+    url = f"/phenotypes/{phenotype.id}/samples/{sample.id}/verdicts.csv"
+    assert site.person("Rita", "reviewer", cohort).get(url).status_code == 403
+    assert "yes,first reader,'=On day 2" in site.person("Ed", "editor", cohort).get(url).text
+
+
 def test_only_a_blank_sheet_is_written_over(tmp_path):
     path = tmp_path / "sheet.csv"
     assert set_aside(write_sheet(path, [("1", ""), ("2", "")])) is None
@@ -216,6 +225,16 @@ def test_no_figure_in_the_report_tells_one_small_count_from_another(workspace, c
 
     answer_all(workspace, cohort, sample, set(IDS[7:80]))
     assert build_report(workspace, cohort, phenotype, sample).views["model"]["ppv"].estimate == 33 / 44
+
+
+def test_the_anchors_row_does_not_repeat_a_prevalence_that_is_masked(workspace, cohort, phenotype):
+    sample = draw_sample(workspace, cohort, phenotype.id, 400, top=25)
+    selected = sorted(patient.patient_id for patient in open_review(workspace, sample).patients if patient.selected)
+    answer_all(workspace, cohort, sample, {*selected[:22], *IDS[100:140]})
+    report = build_report(workspace, cohort, phenotype, sample)
+    assert report.views["anchors_alone"]["ppv"].estimate == 22 / 44
+    assert report.views["anchors_alone"]["prevalence"] == Figure(None, 55 / 400, 64 / 400)
+    assert all((own["ppv"].low, own["ppv"].high) != (0, 1) for own in report.groups.values())
 
 
 def test_a_tiny_cohort_of_stays_with_odd_ids_goes_through_its_own_sheet(workspace, tmp_path):

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from datetime import date
+from itertools import permutations
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from anchorlab.core.validation.estimates import estimate, estimate_anchors, esti
 from anchorlab.core.validation.masking import mask, mask_parts
 from anchorlab.core.validation.measures import Figures
 from anchorlab.core.validation.sampling import ANCHORED, SELECTED, STRATA, Answers
-from anchorlab.core.validation.withholding import tells_doubtful, withhold
+from anchorlab.core.validation.withholding import is_range, tells_doubtful, withhold
 from anchorlab.services.cohorts import get_cohort
 from anchorlab.services.cutoffs import set_cutoff
 from anchorlab.services.fitting import current_fit
@@ -83,6 +84,9 @@ def validate(workspace: Workspace, cohort: Cohort, phenotype: Phenotype, sample:
     views = {name: shown(estimate(own), own) for name, own in parts.items()}
     alone = estimate_anchors(answers)
     views["anchors_alone"] = withhold(alone, answers, ANCHORED, estimate_anchors) if masked else alone
+    for one, other in permutations((views["model"], views["anchors_alone"])):  # both rows have the same prevalence
+        if is_range(one["prevalence"]) and other["prevalence"].estimate is not None:
+            other["prevalence"] = one["prevalence"]
     groups = {name: part([name in each.groups for each in patients], own) for name, own in sample.group_sizes.items()}
     return Validation(
         review,

@@ -8,7 +8,7 @@ import numpy as np
 from anchorlab.core.describing import describe
 from anchorlab.core.validation.curves import calibration, precision_by_sensitivity
 from anchorlab.core.validation.masking import SMALLEST_SHOWN, is_small, mask, mask_parts
-from anchorlab.core.validation.measures import Figures
+from anchorlab.core.validation.measures import Figure, Figures
 from anchorlab.core.validation.sampling import SELECTED, STRATA, count_strata
 from anchorlab.core.validation.withholding import is_range
 from anchorlab.services.phenotypes import existing_revision
@@ -92,11 +92,15 @@ def build_report(workspace: Workspace, cohort: Cohort, phenotype: Phenotype, sam
         read_twice=mask_parts([twice, len(review.patients) - twice])[0],
         kappa=found.kappa if twice >= SMALLEST_SHOWN else None,
         views=found.views,
-        groups={name: own for name, own in found.groups.items() if own["ppv"].low is not None},
+        groups={name: own for name, own in found.groups.items() if _says_something(own["ppv"])},
         curve=precision_by_sensitivity(answers),
         calibration=calibration(answers, np.array([patient.score for patient in patients], float)),
         warnings=found.warnings,
     )
+
+
+def _says_something(figure: Figure) -> bool:
+    return figure.low is not None and (figure.low, figure.high) != (0, 1)
 
 
 def _strata(sizes: list[int], drawn: list[int], sides_shown: bool) -> list[StratumRow]:
