@@ -6,8 +6,8 @@ from anchorlab.core.arrays import Bools, Ints
 from anchorlab.core.learning.features import Features
 from anchorlab.core.learning.presence import held
 from anchorlab.core.learning.ranking import Ranking
-from anchorlab.core.learning.teaching import PRIOR_ANSWERS
 
+_PRIOR_ANSWERS = 2.0  # what a term's unreviewed strength is worth
 _SUREST = 0.8  # the leading terms have a strength of 1 by construction, not because they are known to be right
 
 
@@ -26,7 +26,7 @@ def most_informative(features: Features, ranking: Ranking, anchored: Bools, aske
     answers = held(features.by_row[asked[~anchored[asked]]][:, trace.terms].tocsc()).sum(axis=0)
     belief = np.minimum(trace.term_strengths, _SUREST)
     # By the square root, or the many patients of a few common, weak terms would use up every answer.
-    term = int(np.argmax(np.sqrt(patients) * belief * (1 - belief) / (PRIOR_ANSWERS + answers)))
+    term = int(np.argmax(np.sqrt(patients) * belief * (1 - belief) / (_PRIOR_ANSWERS + answers)))
     # The term's middle patient speaks for the rest. Its best or worst would flatter or wrong it.
     rows = np.flatnonzero(free & (trace.taken == term))
     return int(rows[np.argsort(ranking.strength[rows], kind="stable")[len(rows) // 2]]), ranking.model.names[term]

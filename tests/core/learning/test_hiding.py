@@ -1,6 +1,8 @@
 import pytest
 
+from anchorlab.core.cut_points import read_cut_points
 from anchorlab.core.definition import Anchor, Sources
+from anchorlab.core.errors import UserError
 from tests.building import index_of, records_of
 from tests.core.learning.cohorts import coded, fits, group, learn, story
 
@@ -8,12 +10,31 @@ from tests.core.learning.cohorts import coded, fits, group, learn, story
 @pytest.mark.parametrize("method", ["default", "ridge"])
 @pytest.mark.parametrize(
     ("anchor", "hidden"),
-    [("seizure", {"seizure"}), ("seiz*", {"seizure", "seizing"}), ("seizure lasting", {"seizure", "lasting"})],
+    [("seizure", {"seizure"}), ("seiz*", {"seizure", "seizing"}), ("seizure lasting", {"seizure"})],
 )
 def test_an_anchor_hides_its_words_and_the_phrases_with_them(anchor, hidden, method):
     learned = learn(fits() | group("still", 20, "Was seizing.", signs=2), anchor, method=method)
     assert "diazepam" in learned.terms
     assert not hidden & {word for term in learned.terms for word in term.split()}
+
+
+def aching():
+    return (
+        group("anchored", 30, "Has severe joint pain today.", signs=2)
+        | group("aches", 20, "Has joint aches today.", signs=1)
+        | group("well", 900)
+    )
+
+
+def test_a_phrase_with_one_word_of_the_anchor_counts_if_it_is_written_without_the_anchor():
+    learned = learn(aching(), "joint pain")
+    assert "joint aches" in learned.terms
+    assert not {"joint", "pain", "severe joint", "pain today"} & learned.terms
+
+
+def test_a_word_of_a_hidden_companion_stays_hidden_in_every_phrase():
+    learned = learn(aching(), "joint pain", hidden=("stiff joint",))
+    assert not any("joint" in term for term in learned.terms)
 
 
 def test_the_anchor_does_not_even_count_towards_the_length_of_a_record():
@@ -85,3 +106,28 @@ def test_sources_can_be_left_out_and_numbers_cut_elsewhere(ward):
     assert {term for term in terms if "age" in term} == {"age<80", "age>=80"}
     assert {term for term in terms if "crp" in term} == {"lab:crp<5", "5<=lab:crp<7.5", "lab:crp>=7.5"}
     assert not any("drug" in term for term in terms)
+
+
+@pytest.mark.parametrize("measure", ["lab:crp", 'lab:"na:k ratio"', '"score:day 1"'])
+def test_a_typed_cut_point_gives_bands_that_hold_its_patients_and_read_as_typed(measure):
+    people = [f"p{number:02}" for number in range(20)]
+    values = {patient: "4.5" if at < 8 else "4" for at, patient in enumerate(people)}
+    events = [
+        {**event, "value": values[event["patient_id"]]}
+        for code in ("crp", "na:k ratio")
+        for event in coded(people, "lab", code)
+    ]
+    index = index_of(records_of(events=events, patients=[{"patient_id": p, "score:day 1": values[p]} for p in people]))
+    sources = Sources(cut_points=read_cut_points(index.facts, [f"{measure}>4"]))
+    features = learn(index, learn_from=sources).features
+    assert features.bands == [f"{measure}<=4", f"{measure}>4"]
+    assert features.affirmed[-2:].tolist() == [12, 8]
+
+
+@pytest.mark.parametrize(
+    ("measure", "cut"),
+    [("", 1), ('"', 1), ("a:b:c", 1), ("1<age", 1), ("pus & age", 1), ("age", float("nan")), ("age", 1e308)],
+)
+def test_a_cut_point_that_cannot_be_read_is_named(ward, measure, cut):
+    with pytest.raises(UserError, match="The cut points for"):
+        learn(ward, "icd10:F05.1", learn_from=Sources(cut_points=((measure, (cut,)),)))

@@ -38,6 +38,19 @@ def test_a_yes_that_a_strong_term_explains_leaves_a_weak_one_alone():
     assert learned.ranking.score[learned.rows("cough")].max() < 0.05
 
 
+def test_a_run_of_yeses_lifts_its_term_clear_of_an_untested_one_that_is_written_alike():
+    learned = learn(doubtful(), "seizure", yes=first("short", 20))
+    strengths = dict(zip(learned.ranking.model.names, learned.ranking.trace.term_strengths, strict=True))
+    assert strengths["sz"] > max(strengths["spell"], 1) + 0.05
+
+
+def test_noes_for_a_term_also_lower_one_that_is_spelled_like_it():
+    notes = doubtful() | group("plural", 30, "Had a spells lasting minutes.", signs=1)
+    learned = learn(notes, "seizure", no=first("spell", 8))
+    strengths = dict(zip(learned.ranking.model.names, learned.ranking.trace.term_strengths, strict=True))
+    assert strengths["spell"] < strengths["spells"] < strengths["sz"]
+
+
 def test_labels_alone_are_enough_to_learn_from():
     learned = learn(fits(), yes=first("short", 6))
     assert {patient[:5] for patient in learned.order[:75]} == {"short", "ancho"}

@@ -12,7 +12,7 @@ from anchorlab.core.learning.model import Fitted, Model, strongest
 from anchorlab.core.learning.picking import best_of
 from anchorlab.core.learning.presence import held
 from anchorlab.core.learning.record_view import RecordView, Trainer, record_values
-from anchorlab.core.learning.teaching import UNHEARD_OF, shared_by_confirmed, teach
+from anchorlab.core.learning.teaching import UNHEARD_OF, Teacher, shared_by_confirmed
 from anchorlab.core.learning.word_view import company, find_candidates, term_strengths
 
 # docs/method.md says how these were chosen.
@@ -28,8 +28,9 @@ class Views:
     positive: Bools  # [row] those of the last round
     record: RecordView
     values: Floats  # [row] in the record view
-    terms: Ints  # of the word view, strongest first; some are hidden, and only fit to be suggested
+    terms: Ints  # of the word view, strongest first
     strengths: Floats
+    usable: Bools  # [one of the terms] the others are only fit to be suggested
 
 
 def fit_views(lesson: Lesson) -> Views:
@@ -42,29 +43,38 @@ def fit_views(lesson: Lesson) -> Views:
     candidates = find_candidates(lesson)
     factors = company(lesson, candidates, record, values, positive)
 
+    shared = shared_by_confirmed(lesson)
+    new = np.setdiff1d(shared, candidates.terms)
+    terms, usable = np.append(candidates.terms, new), np.append(candidates.usable, np.ones(len(new), bool))
+    teacher = Teacher(lesson, terms[usable])
+
+    def taught(factors: Floats, values: Floats, positive: Bools) -> Floats:
+        strengths = np.append(term_strengths(candidates, factors), np.zeros(len(new)))
+        strengths = np.maximum(strengths, UNHEARD_OF * np.isin(terms, shared))
+        strengths[usable] = teacher.teach(strengths[usable], _record_share(values, positive) * values)
+        return strengths
+
     # The record view has only met writers who use the anchor. The surest other wordings show it the rest.
-    first = teach(lesson, candidates.holders, term_strengths(candidates, factors) * candidates.visible)
+    first = taught(factors, values, positive) * ~lesson.hidden[terms]
     if len(seeds := best_of(first * (first >= _SEED_STRENGTH), _SEEDS)):
-        seeded = np.bincount(candidates.holders[:, seeds].indices, minlength=len(positive)) > 0
+        seeded = np.bincount(held(lesson.features.by_term[:, terms[seeds]]).indices, minlength=len(positive)) > 0
         trainer, record, values = fit_record(positive := positive | seeded & (lesson.labels == 0))
         factors = (factors + company(lesson, candidates, record, values, positive)) / 2
 
-    new = np.setdiff1d(shared_by_confirmed(lesson), candidates.terms)
-    terms = np.append(candidates.terms, new)
-    strengths = np.append(term_strengths(candidates, factors), np.full(len(new), UNHEARD_OF))
-    if lesson.labels.any():
-        visible = ~lesson.hidden[terms]
-        strengths[visible] = teach(lesson, held(lesson.features.by_term[:, terms[visible]]), strengths[visible])
+    strengths = taught(factors, values, positive)
     best = best_of(strengths, _MOST_TERMS)
-    return Views(trainer, positive, record, values, terms[best], strengths[best])
+    return Views(trainer, positive, record, values, terms[best], strengths[best], usable[best])
+
+
+def _record_share(values: Floats, positive: Bools) -> float:
+    gap = values[positive].mean() - values.mean()
+    return float(_RECORD_SHARE / gap) if gap > 0 else 0.0
 
 
 def join_views(lesson: Lesson, views: Views) -> Fitted:
-    visible, record = ~lesson.hidden[views.terms], views.record
-    word_terms, strengths = views.terms[visible], views.strengths[visible]
+    record, word_terms, strengths = views.record, views.terms[views.usable], views.strengths[views.usable]
     words = np.append(strengths, 0)[strongest(held(lesson.features.by_term[:, word_terms]), strengths)]
-    gap = views.values[views.positive].mean() - views.values.mean()
-    share = _RECORD_SHARE / gap if gap > 0 else 0.0
+    share = _record_share(views.values, views.positive)
     rows, values = held_out_values(lesson, views.trainer)
     calibration = calibrate(lesson, words + share * views.values, words[rows] + share * values)
 

@@ -1,5 +1,7 @@
 """The patient-by-term matrix for one scope."""
 
+import math
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,7 +9,7 @@ import scipy.sparse as sp
 
 from anchorlab.core.arrays import Floats, Ints
 from anchorlab.core.definition import Definition
-from anchorlab.core.facts import key_of
+from anchorlab.core.errors import UserError
 from anchorlab.core.index import Index
 from anchorlab.core.learning.lexicon import Lexicon
 from anchorlab.core.learning.presence import (
@@ -21,7 +23,7 @@ from anchorlab.core.learning.presence import (
 )
 from anchorlab.core.learning.structured import band_names, codes_named, structured_pattern
 from anchorlab.core.learning.wording import MIN_PATIENTS
-from anchorlab.core.patterns import Range, write_code, write_name
+from anchorlab.core.patterns import Range, parse
 
 __all__ = ["FeatureScope", "Features", "build_features", "feature_scope", "term_name"]
 
@@ -51,7 +53,7 @@ def term_name(lexicon: Lexicon, features: Features, term: int) -> str:
 
 
 def build_features(index: Index, lexicon: Lexicon, scope: FeatureScope) -> Features:
-    bands = [band for name, cuts in scope.learn_from.cut_points for band in band_names(_measure(index, name), cuts)]
+    bands = [band for measure, cuts in scope.learn_from.cut_points for band in _bands(measure, cuts)]
     own = [structured_pattern(band) for band in bands]
     usual = [structured_pattern(name) for name in lexicon.names[lexicon.written :]]
     cells = find_presence(index, lexicon.wording, usual + own, scope)
@@ -74,7 +76,15 @@ def build_features(index: Index, lexicon: Lexicon, scope: FeatureScope) -> Featu
     )
 
 
-def _measure(index: Index, name: str) -> str:
-    """An attribute, or a source and code, as an anchor writes it."""
-    source, _, code = name.partition(":")
-    return write_code(source, code) if code and key_of(name) not in index.facts.attributes else write_name(name)
+def _bands(measure: str, cuts: tuple[float, ...]) -> list[str]:
+    """`measure` is anchor text, unless a definition file was written by hand."""
+    with suppress(UserError):
+        match parse(f"{measure}<0"):
+            case [Range(low=low)] if low == -math.inf and all(map(math.isfinite, cuts)):
+                bands = band_names(measure, cuts)
+                if all(isinstance(pattern, Range) for band in bands for pattern in parse(band)):
+                    return bands
+    raise UserError(
+        f"The cut points for “{measure}” cannot be read. Give an attribute or a code, such as age or lab:lactate, "
+        "and ordinary numbers."
+    )

@@ -100,4 +100,4 @@ class Fitted:
 
     model: Model
     terms: Ints  # [model term] its column in the features, ascending
-    term_strengths: Floats  # [model term] in the word view, from 0 to 1
+    term_strengths: Floats  # [model term] in the word view, where an untested leader has 1

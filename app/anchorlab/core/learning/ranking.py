@@ -26,7 +26,7 @@ class Trace:
     """What ties a model to its cohort, for evidence, suggestions and reviewing by term."""
 
     terms: Ints  # [model term] its column in the features, ascending
-    term_strengths: Floats  # [model term] how sure a sign it is in the word view, from 0 to 1, after the labels
+    term_strengths: Floats  # [model term] how sure a sign it is in the word view, from 0 to 1, or more once confirmed
     taken: Ints  # [row] the model term that it takes in the word view, or -1
     lengths: Floats  # [row] as the model sees them
     similar: Ints  # columns that may be other wordings of an anchor, strongest first

@@ -10,6 +10,7 @@ import scipy.sparse as sp
 
 from anchorlab.core.arrays import Bools, Floats, Ints, place_of, places_with_prefix, starts_of
 from anchorlab.core.codes import is_icd, named_codes
+from anchorlab.core.cut_points import write_cut_points
 from anchorlab.core.facts import Facts
 from anchorlab.core.icd import describe
 from anchorlab.core.learning.wording import MIN_PATIENTS
@@ -45,9 +46,11 @@ def structured_terms(facts: Facts) -> list[Named]:
 
 def band_names(measure: str, cuts: Sequence[float]) -> list[str]:
     """The bands between the cut points. `measure` is an attribute or a code, as an anchor writes it."""
-    written = [_write_number(cut) for cut in sorted(set(cuts))]
-    between = [f"{low}<={measure}<{high}" for low, high in pairwise(written)]
-    return [f"{measure}<{written[0]}", *between, f"{measure}>={written[-1]}"] if written else []
+    above = write_cut_points((("", tuple(sorted(set(cuts)))),))  # as in ">=65" and ">4"
+    below = [f"<{cut[2:]}" if "=" in cut else f"<={cut[1:]}" for cut in above]
+    lows = [f"{cut[2:]}<=" if "=" in cut else f"{cut[1:]}<" for cut in above]
+    bands = [low + measure + high for low, high in zip(["", *lows], below, strict=False)]
+    return [*bands, measure + above[-1]] if above else []
 
 
 def structured_pattern(name: str) -> Code | Range:
@@ -159,7 +162,3 @@ def _cut_points(values: Floats) -> list[float]:
         if len(cuts) == len(quantiles):
             break
     return [cut for cut in cuts if cut > values.min()]
-
-
-def _write_number(number: float) -> str:
-    return np.format_float_positional(float(number), trim="-")

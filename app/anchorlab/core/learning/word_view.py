@@ -1,21 +1,25 @@
 """The word view: terms that are written as an anchor is written, in records that look anchored."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import scipy.sparse as sp
 from scipy.special import ndtr
 
-from anchorlab.core.arrays import Bools, Floats, Ints
+from anchorlab.core.arrays import Bools, Floats, Ints, run_of
+from anchorlab.core.learning.forms import find_forms, lend_strength
+from anchorlab.core.learning.hiding import find_hidden
 from anchorlab.core.learning.lesson import Lesson
+from anchorlab.core.learning.mentions import holds_any
 from anchorlab.core.learning.model import length_scale
 from anchorlab.core.learning.picking import best_of
 from anchorlab.core.learning.presence import held
 from anchorlab.core.learning.record_view import RecordView
-from anchorlab.core.learning.resemblance import anchor_wordings, find_mentions, resemblance, unlisted
+from anchorlab.core.learning.resemblance import Mentions, anchor_wordings, find_mentions, resemblance, unlisted
 
 # docs/method.md says how these were chosen.
 _CANDIDATES = 500
+_LENDERS = 100  # the first candidates, whose other forms join them
 _PRIOR_PATIENTS = 5  # ordinary ones, added to those of each term
 _COMPANY_FLOOR = 0.2
 _COMPANY_POWER = 4 / 3
@@ -25,12 +29,14 @@ _LEAST_SURE = 0.03  # merit; the leaders of real phenotypes had 0.04 or more
 
 @dataclass(frozen=True, eq=False)
 class Candidates:
-    """The terms that most resemble an anchor. Some are hidden from the model, and only fit to be suggested."""
+    """The terms that most resemble an anchor."""
 
     terms: Ints
-    visible: Bools
+    visible: Bools  # has no hidden word
+    usable: Bools  # may enter the model; the others are only fit to be suggested
     resemblance: Floats
     holders: sp.csc_array  # [row, candidate]
+    forms: sp.coo_array  # [candidate, one of the first candidates] as `find_forms` gives them
 
 
 def find_candidates(lesson: Lesson) -> Candidates:
@@ -39,8 +45,26 @@ def find_candidates(lesson: Lesson) -> Candidates:
     alike, patients = resemblance(index, lexicon, mentions), lesson.features.affirmed[: lexicon.written]
     visible, promise = ~lesson.hidden[: lexicon.written], alike * patients / (patients + _PRIOR_PATIENTS)
     terms = np.append(best_of(promise * visible, _CANDIDATES), best_of(promise * lesson.kin, _CANDIDATES // 5))
+    forms = find_forms(lesson, terms[:_LENDERS])
+    terms = np.append(terms, np.setdiff1d(forms.row, terms))
     alike = alike[terms] * unlisted(index, mentions, lexicon.wording[terms])
-    return Candidates(terms, visible[terms], alike, held(lesson.features.by_term[:, terms]))
+    holders = held(lesson.features.by_term[:, terms])
+    usable = visible[terms] | _apart(lesson, mentions, terms, holders)
+    return Candidates(terms, visible[terms], usable, alike, holders, forms.tocsr()[terms].tocoo())
+
+
+def _apart(lesson: Lesson, mentions: list[Mentions], terms: Ints, holders: sp.csc_array) -> Bools:
+    """[term] is mostly written without the anchors: "joint aches" is, while "severe joint" runs into "joint pain".
+
+    A word of a veto, of a hidden companion or of an anchor kept for evaluation stays hidden.
+    """
+    index, definition = lesson.index, lesson.definition
+    mentioned = np.zeros(index.size)
+    for each in mentions:
+        mentioned[run_of(index.row_start, each.at)] = 1
+    others = replace(definition, anchors=tuple(anchor for anchor in definition.anchors if not anchor.teaches))
+    barred = holds_any(lesson.lexicon.wording[terms], find_hidden(index, others).tokens & ~lesson.lexicon.stop_words)
+    return np.asarray((2 * (mentioned @ holders) < np.diff(holders.indptr)) & ~barred)
 
 
 def company(lesson: Lesson, candidates: Candidates, view: RecordView, values: Floats, positive: Bools) -> Floats:
@@ -66,4 +90,4 @@ def term_strengths(candidates: Candidates, company: Floats) -> Floats:
     """[candidate] from 0 to 1, where 1 is as good as the leading few."""
     merits = candidates.resemblance * company
     sure = np.sort(merits[candidates.visible])[-_LEADERS:].sum() / _LEADERS
-    return np.asarray(np.minimum(merits / max(sure, _LEAST_SURE), 1))
+    return lend_strength(candidates.forms, np.minimum(merits / max(sure, _LEAST_SURE), 1), company)
