@@ -4,7 +4,7 @@ from playwright.sync_api import expect
 
 from anchorlab.core.definition import Definition
 from anchorlab.services.importing import import_records
-from anchorlab.services.phenotypes import create_phenotype
+from anchorlab.services.phenotypes import create_phenotype, edit_definition
 from tests.building import records_of
 
 
@@ -122,7 +122,7 @@ def test_phenotypes_are_renamed_copied_and_deleted(phenotype, page):
     expect(page.get_by_role("rowheader")).to_have_text(["Delirium"])
 
 
-def test_quick_keys_a_lost_connection_and_an_old_link_mislead_nobody(phenotype, page):
+def test_quick_keys_a_lost_connection_and_an_old_link_mislead_nobody(workspace, phenotype, page):
     page.goto(f"/phenotypes/{phenotype.id}?patient=99-3")  # from before an import
     expect(page.locator("#rows > li")).to_have_count(30)
     first, second = listed(page)[:2]
@@ -133,11 +133,18 @@ def test_quick_keys_a_lost_connection_and_an_old_link_mislead_nobody(phenotype, 
     expect(page.locator("#patient .verdict")).to_have_text("yes")
     expect(page.locator("[data-act=bookmark]")).to_have_attribute("aria-pressed", "false")
 
-    page.context.set_offline(True)
+    page.route("**/patients/*", lambda route: route.abort())
     page.keyboard.press("j")
     expect(page.locator("#patient")).to_contain_text("cannot be reached")
-    page.context.set_offline(False)
+    page.unroute_all()
     expect(page.locator("#patient h2")).to_have_text(f"Patient {second}")
+
+    page.route("**/status*", lambda route: route.abort())
+    expect(page.locator("#status")).to_have_text("Not connected")
+    for anchors in (["confused", "agitated"], ["confused"]):
+        edit_definition(workspace, phenotype.id, lambda _, new=anchors: Definition.typed(new), "Edited", "other")
+    page.unroute_all()
+    expect(page.locator("#toast")).to_contain_text("After 2 changes")
 
     # Undo is offered only while it would take back what the message names.
     toast = page.locator("#toast")

@@ -45,9 +45,12 @@ document.addEventListener("status", async ({ detail: status }) => {
 
   if (!before || (status.fit && status.fit_revision !== view.revision)) {
     const announce = view.fit && !outdated;
+    const edits = status.fit_revision - view.revision;
     await showFit(status);
     if (!announce || view.behind) return;
-    toast($("#pager").dataset.change, { action: edited && undoButton });
+    const { change, anchored } = $("#pager").dataset;
+    if (edits > 1) toast(`After ${edits} changes: ${anchored} anchored.`); // their effect is not the last one's alone
+    else toast(change, { action: edited && undoButton });
     edited = false;
   } else if (view.behind) {
     await showFit({ ...status, fit: view.fit, fit_revision: view.revision });
