@@ -66,6 +66,16 @@ def test_the_workbench_the_command_the_function_and_the_endpoint_agree(
     assert [scored([record])[0]["score"] for record in sent[:30]] == pytest.approx(written.score[:30], abs=1e-6)
 
 
+@one_database
+def test_score_names_the_sources_that_the_records_lack(anchorlab, tmp_path):
+    texts = {f"p{number}": "Confused today." if number < 15 else "Calm today." for number in range(60)}
+    records = records_of(texts, [{"patient_id": f"p{number}", "source": "drug", "code": "x"} for number in range(20)])
+    library.save_model(library.train(records, "confused"), model := tmp_path / "model.json")
+    files, out = write_files(records, tmp_path / "files"), tmp_path / "out.csv"
+    assert "The model uses" not in anchorlab("score", model, files, "--out", out).err
+    assert "The model uses drug" in anchorlab("score", model, files / "notes.csv", "--out", out).err
+
+
 def test_definitions_and_labels_are_changed_whole_or_not_at_all(workspace):
     cohort = import_records(workspace, "few", records_of({"p1": "Confused.", "p2": "Calm."})).cohort
     phenotype = create_phenotype(workspace, cohort, "Delirium", definition_of("confused"), "tester")
@@ -114,8 +124,6 @@ def test_the_examples_in_the_docs_run(workspace, phenotype, ward, server, anchor
     scores, table = pd.read_csv("scores.csv"), pd.read_csv("phenotypes.csv")
     assert scores.score.to_numpy() == pytest.approx(table["Delirium (1.0) score"], abs=1e-6)
     assert scores.evidence[scores.anchored == 1].str.startswith("confused (anchor)").all()
-    notes_alone = anchorlab("score", "delirium.model.json", "records/notes.csv", "--out", "scores.csv")
-    assert re.search("uses .*drug.*, which none of these records has", notes_alone.err)
 
     names = {"url": server.url, "token": token_for(workspace)}
     for example in examples("api.md", "python"):
@@ -136,6 +144,8 @@ def test_generated_requests_find_no_server_error(workspace, phenotype, server):
         def check(case):
             if case.meta.generation.mode.is_positive or case.body or case.query:  # or it would end at a 404
                 case.path_parameters = {name: known[name] for name in case.path_parameters or {}}
+            if case.meta.generation.mode.is_positive and case.query:  # a made-up release would end at a 404 too
+                case.query.pop("release", None)
             response = case.call(base_url=server.url, headers=headers, proxies={"http": ""}, timeout=90)
             assert response.status_code < 500, (case.method, case.path, case.query, case.body)
             if response.status_code < 300:

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from itertools import compress
+from typing import Any
 
 import numpy as np
 
@@ -29,7 +31,7 @@ def freeze(
     cutoff: float = SUGGESTED_SCORE,
 ) -> Scorer:
     """`hierarchy` is the site's table of source, code and parent, of which only the links that matter are kept."""
-    facts = index.facts
+    facts, model = index.facts, model and _weighted_only(model)
     windows = [*definition.windows, *(anchor.scope.window for anchor in definition.anchors)]
     zeros = {window.zero for window in windows if window and window.zero}
     attributes = {zero for zero in zeros if key_of(zero) in facts.attributes}
@@ -49,6 +51,13 @@ def freeze(
         zero_attributes=sorted(set(map(key_of, attributes))),
         model=model,
     )
+
+
+def _weighted_only(model: Model) -> Model:
+    by_term = {name: value for name, value in vars(model).items() if isinstance(value, np.ndarray)}
+    kept = np.any([weights != 0 for weights in by_term.values()], axis=0)
+    arrays: dict[str, Any] = {name: weights[kept] for name, weights in by_term.items()}
+    return replace(model, names=list(compress(model.names, kept)), written=int(kept[: model.written].sum()), **arrays)
 
 
 def _needed_codes(index: Index, definition: Definition, model: Model | None, zeros: Iterable[str]) -> Bools:
