@@ -9,7 +9,6 @@ from anchorlab.core.index import Index
 from anchorlab.core.patterns import parse
 from anchorlab.services.fit_requests import request_fit
 from anchorlab.services.phenotypes import existing_phenotype
-from anchorlab.services.verdicts import MAX_COMMENT_LENGTH as MAX_COMMENT_LENGTH
 from anchorlab.services.verdicts import check_comment
 from anchorlab.services.workspace import Workspace
 from anchorlab.store import labels as store

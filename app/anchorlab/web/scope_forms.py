@@ -65,3 +65,8 @@ def _hours(text: str, unit: str) -> float:
     if not math.isfinite(number):
         raise UserError(f"“{text}” is not a number. Write it like 48, 1.5 or -24.")
     return number
+
+
+def whole_number(text: str) -> int:
+    """0, which Certainty refuses in words, for anything but a whole number."""
+    return int(text) if text.isdecimal() and len(text) < 10 else 0

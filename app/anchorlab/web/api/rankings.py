@@ -10,7 +10,8 @@ from pydantic import Field
 from anchorlab.core.errors import NotFoundError
 from anchorlab.services.cutoffs import chosen_cutoff, selected_by
 from anchorlab.services.fitting import current_fit
-from anchorlab.services.labels import MAX_COMMENT_LENGTH, labels_of, set_labels
+from anchorlab.services.labels import labels_of, set_labels
+from anchorlab.services.verdicts import MAX_COMMENT_LENGTH
 from anchorlab.store.labels import Label, Verdict
 from anchorlab.web.access import Who, allow, audit_detail
 from anchorlab.web.api.bodies import Body, Name, PatientId, Text

@@ -12,7 +12,7 @@ from anchorlab.services.anchor_settings import cluster_names, save_anchor, try_a
 from anchorlab.services.scopes import scope_choices
 from anchorlab.web.access import Who, allow, audit_detail
 from anchorlab.web.responses import render, saved
-from anchorlab.web.scope_forms import TheForm, scope_from
+from anchorlab.web.scope_forms import TheForm, scope_from, whole_number
 from anchorlab.web.subjects import MAX_ID, Author, ItsCohort, Text, ThePhenotype, TheWorkspace
 
 router = APIRouter(prefix="/phenotypes/{phenotype_id}/anchor-settings", include_in_schema=False)
@@ -37,25 +37,20 @@ class AnchorFields(BaseModel):
     def anchor(self, form: TheForm) -> Anchor:
         typed = Anchor.typed(f"{self.text} & {self.also_require}" if self.also_require.strip() else self.text)
         pairs = (pair.split(":") for pair in self.by_cluster)
-        lowering = (_whole(self.lowered_to), _whole(self.when_others)) if self.lowered else ()
+        lowering = (whole_number(self.lowered_to), whole_number(self.when_others)) if self.lowered else ()
         by_cluster = tuple((int(cluster), int(own)) for cluster, own in pairs)
         veto = typed.veto or self.role == "veto"
         return Anchor(
             typed.text,
             veto=veto,
             scope=scope_from(form),
-            certainty=Certainty(_whole(self.threshold), self.count_by, by_cluster, *lowering),
+            certainty=Certainty(whole_number(self.threshold), self.count_by, by_cluster, *lowering),
             also_counts=tuple(dict.fromkeys(self.also_counts)),
             evaluate_only=self.role == "test" and not veto,
         )
 
 
 TheFields = Annotated[AnchorFields, Form()]
-
-
-def _whole(text: str) -> int:
-    """0, which Certainty refuses in words, for anything but a whole number."""
-    return int(text) if text.isdecimal() and len(text) < 10 else 0
 
 
 @router.post("/open")

@@ -14,7 +14,7 @@ from anchorlab.services.workbench import Bench, anchor_counts, open_suggestions
 from anchorlab.web.access import Who, allow, audit_detail
 from anchorlab.web.map_subjects import CUT, EXPLORE, TheClustering
 from anchorlab.web.responses import render
-from anchorlab.web.scope_forms import TheForm, text_from
+from anchorlab.web.scope_forms import TheForm, text_from, whole_number
 from anchorlab.web.subjects import Author, Text, TheBench, ThePhenotype
 
 router = APIRouter(include_in_schema=False)
@@ -32,9 +32,7 @@ def _anchor(
     lowered: Tick = False,
 ) -> Anchor:
     def number(name: str) -> int:
-        """0, which Certainty refuses in words, if it is not one."""
-        text = text_from(form, name)
-        return int(text) if text.isdecimal() and len(text) < 10 else 0
+        return whole_number(text_from(form, name))
 
     typed, threshold = Anchor.typed(anchor), number("threshold")
     typed = present_form(phenotype.definition, typed) or typed
