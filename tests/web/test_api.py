@@ -16,6 +16,7 @@ from anchorlab.core.definition import Sources, Window
 from anchorlab.services.fitting import current_fit
 from anchorlab.services.importing import import_records
 from anchorlab.services.phenotypes import create_phenotype
+from anchorlab.services.releases import create_release
 from anchorlab.services.sessions import add_token
 from anchorlab.services.users import add_user
 from tests.building import definition_of, records_of
@@ -131,7 +132,8 @@ def test_the_examples_in_the_docs_run(workspace, phenotype, ward, server, anchor
     assert names["patient"]["anchored"] and len(names["ranked"]) == 150
 
 
-def test_generated_requests_find_no_server_error(workspace, phenotype, server):
+def test_generated_requests_find_no_server_error(workspace, cohort, phenotype, server):
+    create_release(workspace, cohort, phenotype, "1.0", "tester")  # to score with, whatever becomes of the definition
     document = server.client.get("/api/openapi.json").json()
     assert all(path.startswith("/api/") for path in document["paths"])
     operations = [each.ok() for each in schemathesis.openapi.from_dict(document).get_all_operations()]

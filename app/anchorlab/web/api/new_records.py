@@ -60,8 +60,6 @@ def records_from(given: list[NewRecord]) -> Records:
     (patient_id, _), times = Counter((record.patient_id, record.visit_id) for record in given).most_common(1)[0]
     if times > 1:
         raise UserError(f"“{patient_id}” is given twice. Join the two records, or give each its own visit_id.")
-    if not all(record.patient_id for record in given):
-        raise UserError("A patient_id is blank. Give each record one.")
     patients, notes, events = [], list[dict[str, Any]](), list[dict[str, Any]]()
     for record, own in zip(given, ids, strict=True):
         patients.append({normalise(name): _text(value) for name, value in record.attributes.items()} | own)
