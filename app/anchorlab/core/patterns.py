@@ -63,7 +63,11 @@ def parse(text: str) -> tuple[Pattern, ...]:
         raise UserError(f"An anchor can be at most {MAX_LENGTH} characters long. Type a word, a phrase or a code.")
     text = tidy(text)
     cuts = [0, *(end for found in _AND.finditer(text) if found["and"] for end in found.span()), len(text)]
-    return tuple(_parse_part(text[start:end]) for start, end in zip(cuts[::2], cuts[1::2], strict=True))
+    parts = [text[start:end] for start, end in zip(cuts[::2], cuts[1::2], strict=True)]
+    for part in parts[1:]:
+        if part.startswith("!"):
+            raise _no_veto(part)
+    return tuple(map(_parse_part, parts))
 
 
 def write_words(tokens: tuple[str, ...] | list[str]) -> str:
@@ -94,12 +98,16 @@ def _parse_part(text: str) -> Pattern:
         return _code(found["source"], found["code"])
     if re.search("[<>]", text):
         raise UserError(f"“{text}” is not a range. Write it like age>=65, 65<=age<80 or lab:lactate>4.")
-    if re.match(r"!|-[^\W\d]", text):  # read as words, -confused would find the opposite of what is meant
-        raise UserError(
-            f"“{text}” cannot leave patients out here. To keep them from being anchored, add !{text[1:].strip()} as an "
-            "anchor of its own. To look for it in the notes, use quotes."
-        )
+    if re.match(r"-[^\W\d]", text):  # read as words, -confused would find the opposite of what is meant
+        raise _no_veto(text)
     return _words(text)
+
+
+def _no_veto(part: str) -> UserError:
+    return UserError(
+        f"“{part}” cannot leave patients out here. To keep them from being anchored, add !{part[1:].strip()} as an "
+        "anchor of its own. To look for it in the notes, use quotes."
+    )
 
 
 def _words(text: str) -> Words:
