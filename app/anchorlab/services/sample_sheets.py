@@ -1,7 +1,6 @@
 """A sample as a sheet to fill in, and the verdicts read back from it."""
 
 from collections import Counter, defaultdict
-from io import BytesIO
 from itertools import count, product
 from pathlib import Path
 from typing import TypeAlias, get_args
@@ -18,7 +17,7 @@ from anchorlab.services.import_reports import counted
 from anchorlab.services.indexes import open_index
 from anchorlab.services.sample_reviews import Review, open_review, read_review
 from anchorlab.services.samples import list_samples, locked_sample
-from anchorlab.services.spreadsheets import to_csv
+from anchorlab.services.spreadsheets import defused
 from anchorlab.services.verdicts import check_comment, read_verdict
 from anchorlab.services.workspace import Workspace
 from anchorlab.store import samples as store
@@ -153,7 +152,7 @@ def _spellings(review: Review, index: Index) -> _Known:
     """
     own = [patient.ids for patient in review.patients]
     table = pd.DataFrame(own, columns=["patient_id", "visit_id"], dtype="str")
-    written = pd.read_csv(BytesIO(to_csv(table)), dtype="str", keep_default_na=False, encoding="utf-8-sig")
+    written = table.apply(defused)
     known = {short: ids[0] for short, ids in _shortened(review).items() if len(ids) == 1 and index.row_of(*short) < 0}
     known.update(zip(own, own, strict=True))
     known.update(zip(zip(written.patient_id, written.visit_id, strict=True), own, strict=True))

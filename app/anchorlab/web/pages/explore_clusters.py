@@ -12,8 +12,7 @@ from anchorlab.services import clouds
 from anchorlab.services.clusterings import Cluster, list_clusters, rename_cluster
 from anchorlab.services.map_dots import Dot, map_dots
 from anchorlab.services.map_parts import cluster_part, outlined_part
-from anchorlab.services.patient_lists import standing_of
-from anchorlab.services.patient_records import read_record, row_of_key
+from anchorlab.services.patient_lists import open_patient
 from anchorlab.services.selections import save_selection
 from anchorlab.web.access import Who, allow, audit_detail
 from anchorlab.web.map_subjects import CUT, EXPLORE, TheClustering
@@ -89,8 +88,6 @@ def outline(
 @router.post(EXPLORE + "/patients/{key}")
 @allow(Who.EDITOR, "viewed a patient")
 def patient(request: Request, bench: TheBench, key: str, search: Text = "") -> Response:
-    row = row_of_key(bench.cohort, key)
-    standing = standing_of(bench, row, search)
-    record = read_record(bench.workspace, bench.cohort, bench.index, row, standing.highlights)
+    standing, record = open_patient(bench, key, search)
     audit_detail(request, patient_id=record.patient_id)
     return render(request, "explore/patient.html", standing=standing, record=record)
