@@ -1,5 +1,8 @@
 import numpy as np
 
+from anchorlab.core.learning.blending import fit_views
+from anchorlab.core.learning.lesson import plan_lesson
+from anchorlab.core.learning.word_view import company, find_candidates
 from tests.core.learning.cohorts import fits, group, learn
 
 
@@ -42,6 +45,17 @@ def test_a_run_of_yeses_lifts_its_term_clear_of_an_untested_one_that_is_written_
     learned = learn(doubtful(), "seizure", yes=first("short", 20))
     strengths = dict(zip(learned.ranking.model.names, learned.ranking.trace.term_strengths, strict=True))
     assert strengths["sz"] > max(strengths["spell"], 1) + 0.05
+
+
+def test_a_term_keeps_its_company_when_all_its_patients_are_confirmed():
+    learned = learn(doubtful(), "seizure")
+    labels = np.isin(np.arange(learned.index.size), learned.rows("short")).astype(np.int8)
+    lesson = plan_lesson(
+        learned.index, learned.lexicon, learned.features, learned.definition, learned.anchoring, labels
+    )
+    views, candidates = fit_views(lesson), find_candidates(lesson)
+    factors = company(lesson, candidates, views.record, views.values, views.positive)
+    assert factors[candidates.terms.tolist().index(learned.lexicon.names.index("sz"))] > 0.2
 
 
 def test_noes_for_a_term_also_lower_one_that_is_spelled_like_it():

@@ -69,7 +69,8 @@ def _apart(lesson: Lesson, mentions: list[Mentions], terms: Ints, holders: sp.cs
 
 def company(lesson: Lesson, candidates: Candidates, view: RecordView, values: Floats, positive: Bools) -> Floats:
     """[candidate] a factor for how anchored its unanchored patients look in the record view, apart from the term."""
-    usual, others = values.mean(), ~lesson.positive
+    # Confirmed patients stay in, or a review would leave a true term with only its worst patients.
+    usual, others = values.mean(), ~(lesson.anchored & lesson.positive)
     if (gap := values[positive].mean() - usual) <= 0:
         return np.zeros(len(candidates.terms))
     wording = lesson.lexicon.wording
