@@ -9,14 +9,13 @@ import anchorlab
 from anchorlab.core.definition import Anchor, Certainty, Definition, Scope, Sources, Window
 from anchorlab.core.errors import UserError
 from anchorlab.core.growth import combine, only_rows
-from anchorlab.core.learning.evidence import explain
 from anchorlab.core.learning.presence import FeatureScope, find_presence, people_holding
 from anchorlab.core.records import Records
 from anchorlab.core.scoring.course import MOST_STEPS
 from anchorlab.core.scoring.reasons import MOST_TERMS, reasons_for
 from anchorlab.ingest.model_files import read_model, write_model
 from anchorlab.services.courses import how_early, patient_course
-from anchorlab.services.fitting import current_fit, in_sight
+from anchorlab.services.fitting import current_fit
 from anchorlab.services.importing import import_records
 from anchorlab.services.indexes import open_index
 from anchorlab.services.labels import set_label
@@ -55,13 +54,13 @@ def test_a_model_file_gives_the_workbenchs_scores_and_evidence_together_or_alone
         assert len(np.unique(ranking.score)) > 10
         assert scores.score == pytest.approx(ranking.score, abs=1e-6), name
 
-        live, features = in_sight(workspace, cohort, definition)
+        bench = open_bench(workspace, cohort, phenotype)
         reasons = reasons_for(scorer, scores)
         for row in ranking.order[::25].tolist():
             single = anchorlab.score(scorer, alone(ward, indexed.index.patient_ids[row]))
             assert single.score.tolist() == pytest.approx([ranking.score[row]], abs=1e-6), name
             if not scores.anchoring.nearness[row]:
-                shown = explain(live, indexed.lexicon, features, ranking, row)[:MOST_TERMS]
+                shown = bench.evidence(row)[:MOST_TERMS]
                 terms = {(each.text, each.kind != "term"): each.weight for each in reasons[row] if each.weight}
                 assert terms == pytest.approx({(each.text, each.negated): each.contribution for each in shown})
 

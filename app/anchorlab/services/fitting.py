@@ -13,15 +13,14 @@ from anchorlab.core.anchoring import Anchoring
 from anchorlab.core.arrays import Bools, Ints
 from anchorlab.core.definition import Definition
 from anchorlab.core.errors import UserError
-from anchorlab.core.index import Index, Progress, no_progress
-from anchorlab.core.learning.features import Features, FeatureScope, build_features, feature_scope
+from anchorlab.core.index import Progress, no_progress
 from anchorlab.core.learning.ranking import Ranking
 from anchorlab.core.learning.suggestions import Suggestions, suggest
 from anchorlab.core.scoring.sight import live_index
 from anchorlab.core.scoring.training import rank_live
 from anchorlab.services.anchors import anchoring_of
 from anchorlab.services.fit_requests import request_fit
-from anchorlab.services.indexes import Indexed, folder_of, open_features, open_index
+from anchorlab.services.indexes import folder_of, open_features, open_index
 from anchorlab.services.labels import label_signs
 from anchorlab.services.phenotypes import existing_phenotype
 from anchorlab.services.workspace import Workspace
@@ -50,19 +49,12 @@ class Fit:
 
 def compute_fit(workspace: Workspace, cohort: Cohort, definition: Definition, labels: Mapping[Ids, Label]) -> Fit:
     """Stores nothing."""
-    indexed, (live, features) = open_index(workspace, cohort), in_sight(workspace, cohort, definition)
+    indexed, features = open_index(workspace, cohort), open_features(workspace, cohort, definition)
+    live = live_index(indexed.index, definition.learn_from)
     anchoring, signs = anchoring_of(workspace, cohort, definition), label_signs(indexed.index, labels)
     ranking = rank_live(live, indexed.lexicon, features, definition, anchoring, signs)
     suggestions = suggest(live, indexed.lexicon, features, definition, anchoring, ranking)
     return Fit(definition, signs, anchoring, ranking, suggestions, np.zeros(indexed.index.size, bool))
-
-
-def in_sight(workspace: Workspace, cohort: Cohort, definition: Definition) -> tuple[Index, Features]:
-    """The records as the definition's scores see them."""
-    indexed = open_index(workspace, cohort)
-    if definition.learn_from.withholds:
-        return _withheld(indexed, feature_scope(definition))
-    return indexed.index, open_features(workspace, cohort, definition)
 
 
 def refit(workspace: Workspace, phenotype_id: int, progress: Progress = no_progress) -> None:
@@ -127,12 +119,6 @@ def current_fit(workspace: Workspace, cohort: Cohort, phenotype_id: int) -> tupl
 
 def _fits_folder(workspace: Workspace, cohort: Cohort, phenotype_id: int) -> Path:
     return folder_of(workspace, cohort) / "fits" / str(phenotype_id)
-
-
-@lru_cache(maxsize=2)
-def _withheld(indexed: Indexed, scope: FeatureScope) -> tuple[Index, Features]:
-    live = live_index(indexed.index, scope.learn_from)
-    return live, build_features(live, indexed.lexicon, scope)
 
 
 @lru_cache(maxsize=32)

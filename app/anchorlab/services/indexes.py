@@ -17,6 +17,7 @@ from anchorlab.core.errors import UserError
 from anchorlab.core.index import Index, Progress, build_index, no_progress
 from anchorlab.core.learning.features import Features, build_features, feature_scope
 from anchorlab.core.learning.lexicon import Lexicon, build_lexicon
+from anchorlab.core.scoring.sight import live_index
 from anchorlab.services.workspace import Workspace
 from anchorlab.store import arrays, cohorts, jobs, records
 from anchorlab.store.cohorts import Cohort
@@ -99,7 +100,8 @@ def open_features(workspace: Workspace, cohort: Cohort, definition: Definition) 
         others = [path for path in folder.glob("features-*") if path.name != _features_name(Definition())]
         arrays.keep_newest(others, _SCOPES_KEPT)
         indexed = open_index(workspace, cohort)
-        return build_features(indexed.index, indexed.lexicon, feature_scope(definition))
+        live = live_index(indexed.index, definition.learn_from)
+        return build_features(live, indexed.lexicon, feature_scope(definition))
 
     return load_or_build(Features, folder / _features_name(definition), build)
 
