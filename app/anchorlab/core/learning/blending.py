@@ -52,7 +52,7 @@ def fit_views(lesson: Lesson) -> Views:
         strengths = np.append(term_strengths(candidates, factors), np.zeros(len(new)))
         strengths = np.maximum(strengths, UNHEARD_OF * np.isin(terms, shared))
         strengths[usable] = teacher.teach(strengths[usable], _record_share(values, positive) * values)
-        return strengths
+        return np.asarray(strengths)
 
     # The record view has only met writers who use the anchor. The surest other wordings show it the rest.
     first = taught(factors, values, positive) * ~lesson.hidden[terms]
