@@ -23,9 +23,9 @@ CREATE TABLE audit_log (
 	patient_id TEXT NOT NULL, 
 	detail TEXT NOT NULL
 );
-INSERT INTO "audit_log" VALUES(1,'2026-12-31 19:13:46.500228',NULL,'tester','','added a user','done',NULL,'','','','Editor');
-INSERT INTO "audit_log" VALUES(2,'2026-12-31 19:13:46.525543',NULL,'tester','','changed a role','done',1,'ward','','','Editor: editor');
-INSERT INTO "audit_log" VALUES(3,'2026-12-31 19:14:27.720757',NULL,'tester (command line)','','made a backup','done',NULL,'','','','');
+INSERT INTO "audit_log" VALUES(1,'2026-12-31 19:42:59.952383',NULL,'tester','','added a user','done',NULL,'','','','Editor');
+INSERT INTO "audit_log" VALUES(2,'2026-12-31 19:42:59.965866',NULL,'tester','','changed a role','done',1,'ward','','','Editor: editor');
+INSERT INTO "audit_log" VALUES(3,'2026-12-31 19:43:13.167564',NULL,'tester (command line)','','made a backup','done',NULL,'','','','');
 CREATE TABLE bookmarks (
 	phenotype_id INTEGER NOT NULL, 
 	patient_id TEXT NOT NULL, 
@@ -52,8 +52,8 @@ CREATE TABLE cohorts (
 	CONSTRAINT fk_cohorts_version_id FOREIGN KEY(version_id) REFERENCES versions (id), 
 	CONSTRAINT uq_cohorts_name UNIQUE (name)
 );
-INSERT INTO "cohorts" VALUES(1,'ward',1,1,'2026-12-31 19:13:44.072864');
-INSERT INTO "cohorts" VALUES(2,'part',2,1,'2026-12-31 19:13:53.575516');
+INSERT INTO "cohorts" VALUES(1,'ward',1,1,'2026-12-31 19:42:57.870273');
+INSERT INTO "cohorts" VALUES(2,'part',2,1,'2026-12-31 19:43:02.523411');
 CREATE TABLE comparisons (
 	phenotype_id INTEGER NOT NULL, 
 	revision INTEGER NOT NULL, 
@@ -301,7 +301,7 @@ CREATE TABLE fits (
 	CONSTRAINT fk_fits_phenotype_id FOREIGN KEY(phenotype_id) REFERENCES phenotypes (id) ON DELETE CASCADE, 
 	CONSTRAINT fk_fits_version_id FOREIGN KEY(version_id) REFERENCES versions (id) ON DELETE CASCADE
 );
-INSERT INTO "fits" VALUES(1,1,1,2,4,'a4e44dc14a5b8443',28,NULL,'2026-12-31 19:13:47.017853');
+INSERT INTO "fits" VALUES(1,1,1,2,4,'9484e7be05c179c0',28,NULL,'2026-12-31 19:43:00.160507');
 CREATE TABLE gold_labels (
 	phenotype_id INTEGER NOT NULL, 
 	patient_id TEXT NOT NULL, 
@@ -437,9 +437,9 @@ CREATE TABLE jobs (
 	created_at DATETIME NOT NULL, 
 	CONSTRAINT fk_jobs_cohort_id FOREIGN KEY(cohort_id) REFERENCES cohorts (id) ON DELETE CASCADE
 );
-INSERT INTO "jobs" VALUES(1,'fit',1,1,'fits','waiting',0,'','',0.0,'',NULL,NULL,'2026-12-31 19:13:46.620566');
-INSERT INTO "jobs" VALUES(2,'fit',2,1,'fits','waiting',0,'','',0.0,'',NULL,NULL,'2026-12-31 19:13:54.247923');
-INSERT INTO "jobs" VALUES(3,'fit',3,1,'fits','waiting',0,'','',0.0,'',NULL,NULL,'2026-12-31 19:13:54.283238');
+INSERT INTO "jobs" VALUES(1,'fit',1,1,'fits','waiting',0,'','',0.0,'',NULL,NULL,'2026-12-31 19:42:59.989223');
+INSERT INTO "jobs" VALUES(2,'fit',2,1,'fits','waiting',0,'','',0.0,'',NULL,NULL,'2026-12-31 19:43:02.685250');
+INSERT INTO "jobs" VALUES(3,'fit',3,1,'fits','waiting',0,'','',0.0,'',NULL,NULL,'2026-12-31 19:43:02.702395');
 CREATE TABLE labels (
 	id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, 
 	phenotype_id INTEGER NOT NULL, 
@@ -452,8 +452,8 @@ CREATE TABLE labels (
 	CONSTRAINT fk_labels_phenotype_id FOREIGN KEY(phenotype_id) REFERENCES phenotypes (id) ON DELETE CASCADE
 );
 INSERT INTO "labels" VALUES(1,1,'030','','yes','Tab	here, a \N, a "quote",
-blåbær and 🙂','Editor','2026-12-31 19:13:46.693412');
-INSERT INTO "labels" VALUES(2,1,'080','','no','','Editor','2026-12-31 19:13:46.723768');
+blåbær and 🙂','Editor','2026-12-31 19:43:00.042523');
+INSERT INTO "labels" VALUES(2,1,'080','','no','','Editor','2026-12-31 19:43:00.053038');
 CREATE TABLE lineage (
 	cohort_id INTEGER NOT NULL, 
 	ancestor_id INTEGER NOT NULL, 
@@ -596,7 +596,7 @@ CREATE TABLE maps (
 	CONSTRAINT fk_maps_cohort_id FOREIGN KEY(cohort_id) REFERENCES cohorts (id) ON DELETE CASCADE, 
 	CONSTRAINT uq_maps_key UNIQUE ("key")
 );
-INSERT INTO "maps" VALUES(1,1,'8f0b9d19b02b4835','{"scope": {"note_types": [], "sections": [], "window": null}, "components": 2}','','Editor','{"parents": [1, 1, 1, 2, 1, 2, 3], "heights": [0.9986749435525863, 0.67790095857632, 0.26383586406707765, 0.17462370060384275, 0.1108240991357773, 0.07160742864722298, 0.006491193340884314, 0.0]}','[0.202566645988302, 0.1886100115727362, 0.18210585676390723, 0.13805407044180346]','{"ipf": [1.5040773967762742, 1.6094379124341003, 1.3217558399823195, 1.5040773967762742, 1.6094379124341003, 1.6094379124341003, 1.6094379124341003, 1.5040773967762742, 1.5040773967762742, 1.5040773967762742, 1.5040773967762742, 1.6094379124341003, 1.6094379124341003, 1.6094379124341003, 1.6094379124341003, 0.9162907318741551, 1.6094379124341003], "mean": [0.09617457143308936, 0.09875216653091914, 0.08321033982513655, 0.09636453655727845, 0.11620664177250166, 0.13694188155318796, 0.11544239066051311, 0.09598063458567317, 0.09617457143308936, 0.09636453655727845, 0.09598063458567317, 0.09875216653091914, 0.13320923296844994, 0.09875216653091914, 0.11544239066051311, 0.15380336235976796, 0.11620664177250166], "axes": [[0.001833, -0.298353, -0.01045, -0.017283, -0.17427, 0.465821, -0.162475, -0.020067, 0.001833, -0.017283, -0.020067, -0.298353, 0.398478, -0.298353, -0.162475, 0.492065, -0.17427], [0.014219, 0.415938, -0.021647, -0.010621, -0.364927, 0.112629, -0.298657, -0.008409, 0.014219, -0.010621, -0.008409, 0.415938, 0.092907, 0.415938, -0.298657, 0.117016, -0.364927]], "digests": ["312fabeea4e7dc32", "432bc9f1c17dc6e8", "92b30c6f32502a00", "d5d43acccc493ef1", "2999549448df3465", "49d35f22db9ab169", "3a1c5e591fad091f", "36093ea6e992cef0", "f5d4f186908b5a3e", "7b413e6641196249", "ec41a46a3f0e359a", "149abba7b7265a80", "52ec88491e0bfe7b", "dd205b96d98b3441", "c7aa0f6ff0f2dfd7", "f4a562ceac6986ec", "6d606d33cf3d5e72"]}','2026-12-31 19:13:52.128306');
+INSERT INTO "maps" VALUES(1,1,'8fe1a97de2f55d82','{"scope": {"note_types": [], "sections": [], "window": null}, "components": 2}','','Editor','{"parents": [1, 1, 1, 2, 1, 2, 3], "heights": [0.9986749435525863, 0.67790095857632, 0.26383586406707765, 0.17462370060384275, 0.1108240991357773, 0.07160742864722298, 0.006491193340884314, 0.0]}','[0.202566645988302, 0.1886100115727362, 0.18210585676390723, 0.13805407044180346]','{"ipf": [1.5040773967762742, 1.6094379124341003, 1.3217558399823195, 1.5040773967762742, 1.6094379124341003, 1.6094379124341003, 1.6094379124341003, 1.5040773967762742, 1.5040773967762742, 1.5040773967762742, 1.5040773967762742, 1.6094379124341003, 1.6094379124341003, 1.6094379124341003, 1.6094379124341003, 0.9162907318741551, 1.6094379124341003], "mean": [0.09617457143308936, 0.09875216653091914, 0.08321033982513655, 0.09636453655727845, 0.11620664177250166, 0.13694188155318796, 0.11544239066051311, 0.09598063458567317, 0.09617457143308936, 0.09636453655727845, 0.09598063458567317, 0.09875216653091914, 0.13320923296844994, 0.09875216653091914, 0.11544239066051311, 0.15380336235976796, 0.11620664177250166], "axes": [[0.001833, -0.298353, -0.01045, -0.017283, -0.17427, 0.465821, -0.162475, -0.020067, 0.001833, -0.017283, -0.020067, -0.298353, 0.398478, -0.298353, -0.162475, 0.492065, -0.17427], [0.014219, 0.415938, -0.021647, -0.010621, -0.364927, 0.112629, -0.298657, -0.008409, 0.014219, -0.010621, -0.008409, 0.415938, 0.092907, 0.415938, -0.298657, 0.117016, -0.364927]], "digests": ["312fabeea4e7dc32", "432bc9f1c17dc6e8", "92b30c6f32502a00", "d5d43acccc493ef1", "2999549448df3465", "49d35f22db9ab169", "3a1c5e591fad091f", "36093ea6e992cef0", "f5d4f186908b5a3e", "7b413e6641196249", "ec41a46a3f0e359a", "149abba7b7265a80", "52ec88491e0bfe7b", "dd205b96d98b3441", "c7aa0f6ff0f2dfd7", "f4a562ceac6986ec", "6d606d33cf3d5e72"]}','2026-12-31 19:43:02.223342');
 CREATE TABLE members (
 	cohort_id INTEGER NOT NULL, 
 	user_id INTEGER NOT NULL, 
@@ -867,7 +867,7 @@ CREATE TABLE phenotypes (
 	CONSTRAINT fk_phenotypes_cohort_id FOREIGN KEY(cohort_id) REFERENCES cohorts (id) ON DELETE CASCADE, 
 	CONSTRAINT uq_phenotypes_cohort_id_name UNIQUE (cohort_id, name)
 );
-INSERT INTO "phenotypes" VALUES(1,1,'Delirium','',2,4,4,'2026-12-31 19:13:46.573595');
+INSERT INTO "phenotypes" VALUES(1,1,'Delirium','',2,4,4,'2026-12-31 19:42:59.976807');
 CREATE TABLE releases (
 	id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, 
 	phenotype_id INTEGER NOT NULL, 
@@ -884,7 +884,7 @@ INSERT INTO "releases" VALUES(1,1,'1.0',2,'Editor','{
  "version": 1,
  "origin": {"phenotype": "Delirium", "revision": 2, "release": "1.0", "synthetic": true},
  "cluster_thresholds": "No anchor has thresholds by cluster.",
- "cutoff": 0.580577232072865,
+ "cutoff": 0.44768459931770077,
  "definition": {"anchors": [{"text": "confused"}, {"text": "icd10:F05"}]},
  "unit": "patient",
  "languages": ["en"],
@@ -892,10 +892,10 @@ INSERT INTO "releases" VALUES(1,1,'1.0',2,'Editor','{
  "hierarchy": [],
  "form_headings": [],
  "zero_attributes": [],
- "model": {"names": ["agitated", "blåbær", "disoriented", "dry", "eating", "frame", "line", "overnight", "place", "pulled", "slept", "tab", "walked", "well", "wound", "agitated overnight", "blåbær and", "disoriented to", "her line", "is dry", "no confusion", "pulled out", "tab here", "to place", "walked with", "wound is", "disoriented to place", "out her line", "pulled out her", "with a frame", "wound is dry", "age<66"], "written": 31, "record": [2.9964732833250043, 0.0, 1.9256286227656214, 0.0, 0.0, 0.0, 2.230066015586581, 2.9964732833250043, 1.9256286227656214, 2.230066015586581, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.2837716585654871], "negated": [0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0], "word": [7.172152954167672, 0.050958991769011815, 4.07097687648455, 0.012972986451527023, 0.11172961524516514, 0.028034339737335677, 2.8328390241914985, 7.752195483993736, 3.3065623675391365, 3.0641190987103015, 0.0041169394484479845, 0.018645309312683375, 0.009246271136578265, 0.004766980715403661, 0.003936576025067323, 7.159590316555277, 0.06859833537904506, 6.06918689512096, 2.8328390241914985, 0.015129339878910394, 0.29789468483429465, 2.645435622975346, 0.02170253972749204, 6.444050071649764, 0.008290127264657643, 0.010421336427949523, 6.458489389741316, 5.611418091005052, 4.460997781498854, 0.028164733705608926, 0.032863233828287514, 0.0], "form_headings": [], "plain": false, "intercept": -6.835251131831053, "c": 0.8029509133298244},
- "checksums": {"origin": "2a08dbf6fe072e70", "cluster_thresholds": "3ca8e1eee5dca7bb", "cutoff": "5d843735659f5046", "definition": "8b14cec69dd9d192", "unit": "ab037c09d7df9a3c", "languages": "fd54eca9846b6583", "cue_lists": "44136fa355b3678a", "hierarchy": "4f53cda18c2baa0c", "form_headings": "4f53cda18c2baa0c", "zero_attributes": "4f53cda18c2baa0c", "model.names": "f837946f71004e44", "model.written": "eb1e33e8a81b697b", "model.record": "1aa8e9aeb618b28a", "model.negated": "bb773773e7a9a194", "model.word": "62a17c2c8d88b92f", "model.form_headings": "4f53cda18c2baa0c", "model.plain": "fcbcf165908dd18a", "model.intercept": "743b16bc8c08e3b6", "model.c": "43d6310ef7055e40"}
+ "model": {"names": ["agitated", "blåbær", "disoriented", "dry", "eating", "frame", "line", "overnight", "place", "pulled", "slept", "tab", "walked", "well", "wound", "agitated overnight", "blåbær and", "disoriented to", "her line", "is dry", "no confusion", "pulled out", "tab here", "to place", "walked with", "wound is", "disoriented to place", "out her line", "pulled out her", "with a frame", "wound is dry", "age<66"], "written": 31, "record": [2.9964732833250043, 0.0, 1.9256286227656214, 0.0, 0.0, 0.0, 2.230066015586581, 2.9964732833250043, 1.9256286227656214, 2.230066015586581, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.2837716585654871], "negated": [0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0], "word": [9.01759361905566, 0.05103483603908959, 4.118441239311615, 0.013072383070763253, 0.11277205825172922, 0.028276813507405827, 4.011507254910874, 10.060148935831638, 3.3475339101379076, 4.306723707594628, 0.026516882329586364, 0.018701723314670248, 0.00928198879924266, 0.022485703194778744, 0.003947523498153787, 9.646322119246946, 0.06891150632828981, 6.1719854660171585, 4.025581469083658, 0.015260523961641192, 0.30113181096751934, 3.7475033400035453, 0.021795976498719182, 6.55923199086424, 0.008321001924211183, 0.010495931889888298, 6.6717049022930395, 7.7418013691270655, 6.196478553356885, 0.02840894282964277, 0.03339440808441273, 0.0], "form_headings": [], "plain": false, "intercept": -8.272384244626453, "c": 0.8084873455480026},
+ "checksums": {"origin": "2a08dbf6fe072e70", "cluster_thresholds": "3ca8e1eee5dca7bb", "cutoff": "e81db27d5a8ffc8e", "definition": "8b14cec69dd9d192", "unit": "ab037c09d7df9a3c", "languages": "fd54eca9846b6583", "cue_lists": "44136fa355b3678a", "hierarchy": "4f53cda18c2baa0c", "form_headings": "4f53cda18c2baa0c", "zero_attributes": "4f53cda18c2baa0c", "model.names": "f837946f71004e44", "model.written": "eb1e33e8a81b697b", "model.record": "1aa8e9aeb618b28a", "model.negated": "bb773773e7a9a194", "model.word": "0e611e0dee146b3a", "model.form_headings": "4f53cda18c2baa0c", "model.plain": "fcbcf165908dd18a", "model.intercept": "6979b2580217860f", "model.c": "3695657bebe3095e"}
 }
-','2026-12-31 19:13:53.659901');
+','2026-12-31 19:43:02.551610');
 CREATE TABLE review_cards (
 	id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, 
 	phenotype_id INTEGER NOT NULL, 
@@ -919,8 +919,8 @@ CREATE TABLE revisions (
 	CONSTRAINT pk_revisions PRIMARY KEY (phenotype_id, number), 
 	CONSTRAINT fk_revisions_phenotype_id FOREIGN KEY(phenotype_id) REFERENCES phenotypes (id) ON DELETE CASCADE
 );
-INSERT INTO "revisions" VALUES(1,1,'{"anchors": [{"text": "confused", "veto": false, "scope": {"note_types": [], "sections": [], "window": null}, "certainty": {"threshold": 1, "count_by": "mention", "by_cluster": [], "lowered_to": null, "when_others": 2}, "also_counts": [], "evaluate_only": false}], "period": "ever", "window": null, "learn_from": {"scope": {"note_types": [], "sections": [], "window": null}, "left_out": [], "cut_points": [], "training_only": [], "as_of": null}, "hidden": [], "method": "default", "resample_anchored": false, "clustering": null}','Created','Editor','2026-12-31 19:13:46.592145');
-INSERT INTO "revisions" VALUES(1,2,'{"anchors": [{"text": "confused", "veto": false, "scope": {"note_types": [], "sections": [], "window": null}, "certainty": {"threshold": 1, "count_by": "mention", "by_cluster": [], "lowered_to": null, "when_others": 2}, "also_counts": [], "evaluate_only": false}, {"text": "icd10:F05", "veto": false, "scope": {"note_types": [], "sections": [], "window": null}, "certainty": {"threshold": 1, "count_by": "mention", "by_cluster": [], "lowered_to": null, "when_others": 2}, "also_counts": [], "evaluate_only": false}], "period": "ever", "window": null, "learn_from": {"scope": {"note_types": [], "sections": [], "window": null}, "left_out": [], "cut_points": [], "training_only": [], "as_of": null}, "hidden": [], "method": "default", "resample_anchored": false, "clustering": null}','Added “icd10:F05”','Editor','2026-12-31 19:13:46.667361');
+INSERT INTO "revisions" VALUES(1,1,'{"anchors": [{"text": "confused", "veto": false, "scope": {"note_types": [], "sections": [], "window": null}, "certainty": {"threshold": 1, "count_by": "mention", "by_cluster": [], "lowered_to": null, "when_others": 2}, "also_counts": [], "evaluate_only": false}], "period": "ever", "window": null, "learn_from": {"scope": {"note_types": [], "sections": [], "window": null}, "left_out": [], "cut_points": [], "training_only": [], "as_of": null}, "hidden": [], "method": "default", "resample_anchored": false, "clustering": null}','Created','Editor','2026-12-31 19:42:59.984161');
+INSERT INTO "revisions" VALUES(1,2,'{"anchors": [{"text": "confused", "veto": false, "scope": {"note_types": [], "sections": [], "window": null}, "certainty": {"threshold": 1, "count_by": "mention", "by_cluster": [], "lowered_to": null, "when_others": 2}, "also_counts": [], "evaluate_only": false}, {"text": "icd10:F05", "veto": false, "scope": {"note_types": [], "sections": [], "window": null}, "certainty": {"threshold": 1, "count_by": "mention", "by_cluster": [], "lowered_to": null, "when_others": 2}, "also_counts": [], "evaluate_only": false}], "period": "ever", "window": null, "learn_from": {"scope": {"note_types": [], "sections": [], "window": null}, "left_out": [], "cut_points": [], "training_only": [], "as_of": null}, "hidden": [], "method": "default", "resample_anchored": false, "clustering": null}','Added “icd10:F05”','Editor','2026-12-31 19:43:00.024927');
 CREATE TABLE sample_patients (
 	sample_id INTEGER NOT NULL, 
 	place INTEGER NOT NULL, 
@@ -941,34 +941,34 @@ CREATE TABLE sample_patients (
 );
 INSERT INTO "sample_patients" VALUES(1,0,1,'025','',0,19,2.85714285714285698425e-01,1.0,1,1,0,'["Sex M", "Age 80 or over"]');
 INSERT INTO "sample_patients" VALUES(1,1,1,'033','',1,31,0.5,1.0,0,1,0,'["Sex M", "Age 45 to 64"]');
-INSERT INTO "sample_patients" VALUES(1,2,1,'043','',3,39,4.44444444444444419772e-01,1.80112823118799467679e-03,0,0,0,'["Sex M", "Age 65 to 79"]');
-INSERT INTO "sample_patients" VALUES(1,3,1,'026','',0,24,2.85714285714285698425e-01,1.0,1,1,0,'["Sex F", "Age 80 or over"]');
-INSERT INTO "sample_patients" VALUES(1,4,1,'048','',3,40,4.44444444444444419772e-01,1.80112823118799467679e-03,0,0,0,'["Sex F", "Age 65 to 79"]');
-INSERT INTO "sample_patients" VALUES(1,5,1,'079','',5,60,3.33333333333333314829e-01,1.43248872453966935407e-03,0,0,0,'["Sex M", "Age 65 to 79"]');
-INSERT INTO "sample_patients" VALUES(1,6,1,'059','',4,57,3.33333333333333314829e-01,1.43248872453966935407e-03,0,0,0,'["Sex M", "Age 80 or over"]');
-INSERT INTO "sample_patients" VALUES(1,7,1,'084','',5,61,3.33333333333333314829e-01,1.43248872453966935407e-03,0,0,0,'["Sex F", "Age 80 or over"]');
-INSERT INTO "sample_patients" VALUES(1,8,1,'062','',4,50,3.33333333333333314829e-01,1.49309149627181898811e-03,0,0,0,'["Sex F", "Age 45 to 64"]');
-INSERT INTO "sample_patients" VALUES(1,9,1,'041','',5,64,3.33333333333333314829e-01,1.38225825046360984577e-03,0,0,0,'["Sex M", "Age 65 to 79"]');
-INSERT INTO "sample_patients" VALUES(1,10,1,'088','',4,47,3.33333333333333314829e-01,1.80112823118799467679e-03,0,0,0,'["Sex F", "Age 80 or over"]');
-INSERT INTO "sample_patients" VALUES(1,11,1,'042','',6,74,2.77777777777777790113e-01,1.37578610095401526573e-03,0,0,0,'["Sex F", "Age 65 to 79"]');
-INSERT INTO "sample_patients" VALUES(1,12,1,'080','',6,90,2.77777777777777790113e-01,1.34400380348397604883e-03,0,0,1,'["Sex F", "Age 80 or over"]');
-INSERT INTO "sample_patients" VALUES(1,13,1,'004','',0,29,2.85714285714285698425e-01,1.0,1,1,0,'["Sex F", "Age 45 to 64"]');
+INSERT INTO "sample_patients" VALUES(1,2,1,'043','',3,39,4.44444444444444419772e-01,4.26880105071186213751e-04,0,0,0,'["Sex M", "Age 65 to 79"]');
+INSERT INTO "sample_patients" VALUES(1,3,1,'022','',0,24,2.85714285714285698425e-01,1.0,1,1,0,'["Sex F", "Age 80 or over"]');
+INSERT INTO "sample_patients" VALUES(1,4,1,'048','',3,40,4.44444444444444419772e-01,4.26880105071186213751e-04,0,0,0,'["Sex F", "Age 65 to 79"]');
+INSERT INTO "sample_patients" VALUES(1,5,1,'079','',5,60,3.33333333333333314829e-01,3.3844256656521992015e-04,0,0,0,'["Sex M", "Age 65 to 79"]');
+INSERT INTO "sample_patients" VALUES(1,6,1,'059','',4,57,3.33333333333333314829e-01,3.3844256656521992015e-04,0,0,0,'["Sex M", "Age 80 or over"]');
+INSERT INTO "sample_patients" VALUES(1,7,1,'084','',5,61,3.33333333333333314829e-01,3.3844256656521992015e-04,0,0,0,'["Sex F", "Age 80 or over"]');
+INSERT INTO "sample_patients" VALUES(1,8,1,'060','',4,50,3.33333333333333314829e-01,3.54845681782916155984e-04,0,0,0,'["Sex F", "Age 45 to 64"]');
+INSERT INTO "sample_patients" VALUES(1,9,1,'041','',5,64,3.33333333333333314829e-01,3.26636149000707274713e-04,0,0,0,'["Sex M", "Age 65 to 79"]');
+INSERT INTO "sample_patients" VALUES(1,10,1,'088','',4,47,3.33333333333333314829e-01,4.26880105071186213751e-04,0,0,0,'["Sex F", "Age 80 or over"]');
+INSERT INTO "sample_patients" VALUES(1,11,1,'042','',6,74,2.77777777777777790113e-01,3.25012195175721841419e-04,0,0,0,'["Sex F", "Age 65 to 79"]');
+INSERT INTO "sample_patients" VALUES(1,12,1,'080','',6,90,2.77777777777777790113e-01,3.24397994956471952265e-04,0,0,1,'["Sex F", "Age 80 or over"]');
+INSERT INTO "sample_patients" VALUES(1,13,1,'017','',0,29,2.85714285714285698425e-01,1.0,1,1,0,'["Sex M", "Age 65 to 79"]');
 INSERT INTO "sample_patients" VALUES(1,14,1,'001','',0,5,2.85714285714285698425e-01,1.0,1,1,0,'["Sex M", "Age 45 to 64"]');
-INSERT INTO "sample_patients" VALUES(1,15,1,'056','',5,67,3.33333333333333314829e-01,1.38225825046360984577e-03,0,0,0,'["Sex F", "Age 80 or over"]');
+INSERT INTO "sample_patients" VALUES(1,15,1,'056','',5,67,3.33333333333333314829e-01,3.26636149000707274713e-04,0,0,0,'["Sex F", "Age 80 or over"]');
 INSERT INTO "sample_patients" VALUES(1,16,1,'024','',0,13,2.85714285714285698425e-01,1.0,1,1,0,'["Sex F", "Age 80 or over"]');
-INSERT INTO "sample_patients" VALUES(1,17,1,'035','',1,35,0.5,8.2020598278603629172e-01,0,1,0,'["Sex M", "Age 65 to 79"]');
-INSERT INTO "sample_patients" VALUES(1,18,1,'069','',5,58,3.33333333333333314829e-01,1.43248872453966935407e-03,0,0,0,'["Sex M", "Age 65 to 79"]');
-INSERT INTO "sample_patients" VALUES(1,19,1,'058','',3,42,4.44444444444444419772e-01,1.80112823118799467679e-03,0,0,0,'["Sex F", "Age 80 or over"]');
-INSERT INTO "sample_patients" VALUES(1,20,1,'013','',0,28,2.85714285714285698425e-01,1.0,1,1,0,'["Sex M", "Age 65 to 79"]');
+INSERT INTO "sample_patients" VALUES(1,17,1,'031','',1,35,0.5,7.86567927862298676977e-01,0,1,0,'["Sex M", "Age 45 to 64"]');
+INSERT INTO "sample_patients" VALUES(1,18,1,'069','',5,58,3.33333333333333314829e-01,3.3844256656521992015e-04,0,0,0,'["Sex M", "Age 65 to 79"]');
+INSERT INTO "sample_patients" VALUES(1,19,1,'058','',3,42,4.44444444444444419772e-01,4.26880105071186213751e-04,0,0,0,'["Sex F", "Age 80 or over"]');
+INSERT INTO "sample_patients" VALUES(1,20,1,'008','',0,28,2.85714285714285698425e-01,1.0,1,1,0,'["Sex F", "Age 65 to 79"]');
 INSERT INTO "sample_patients" VALUES(1,21,1,'030','',1,1,0.5,1.0,0,1,1,'["Sex F", "Age 45 to 64"]');
 INSERT INTO "sample_patients" VALUES(1,22,1,'002','',0,11,2.85714285714285698425e-01,1.0,1,1,0,'["Sex F", "Age 45 to 64"]');
-INSERT INTO "sample_patients" VALUES(1,23,1,'068','',3,43,4.44444444444444419772e-01,1.80112823118799467679e-03,0,0,0,'["Sex F", "Age 65 to 79"]');
-INSERT INTO "sample_patients" VALUES(1,24,1,'075','',6,88,2.77777777777777790113e-01,1.34400380348397604883e-03,0,0,0,'["Sex M", "Age 65 to 79"]');
+INSERT INTO "sample_patients" VALUES(1,23,1,'068','',3,43,4.44444444444444419772e-01,4.26880105071186213751e-04,0,0,0,'["Sex F", "Age 65 to 79"]');
+INSERT INTO "sample_patients" VALUES(1,24,1,'075','',6,88,2.77777777777777790113e-01,3.24397994956471952265e-04,0,0,0,'["Sex M", "Age 65 to 79"]');
 INSERT INTO "sample_patients" VALUES(1,25,1,'020','',0,2,2.85714285714285698425e-01,1.0,1,1,0,'["Sex F", "Age 80 or over"]');
-INSERT INTO "sample_patients" VALUES(1,26,1,'064','',4,48,3.33333333333333314829e-01,1.53767518034832206298e-03,0,0,0,'["Sex F", "Age 45 to 64"]');
-INSERT INTO "sample_patients" VALUES(1,27,1,'072','',6,79,2.77777777777777790113e-01,1.37578610095401526573e-03,0,0,0,'["Sex F", "Age 65 to 79"]');
+INSERT INTO "sample_patients" VALUES(1,26,1,'064','',4,48,3.33333333333333314829e-01,3.63317535516769537368e-04,0,0,0,'["Sex F", "Age 45 to 64"]');
+INSERT INTO "sample_patients" VALUES(1,27,1,'072','',6,79,2.77777777777777790113e-01,3.25012195175721841419e-04,0,0,0,'["Sex F", "Age 65 to 79"]');
 INSERT INTO "sample_patients" VALUES(1,28,1,'029','',1,32,0.5,1.0,0,1,0,'["Sex M", "Age 80 or over"]');
-INSERT INTO "sample_patients" VALUES(1,29,1,'050','',6,85,2.77777777777777790113e-01,1.34400380348397604883e-03,0,0,0,'["Sex F", "Age 80 or over"]');
+INSERT INTO "sample_patients" VALUES(1,29,1,'050','',6,85,2.77777777777777790113e-01,3.24397994956471952265e-04,0,0,0,'["Sex F", "Age 80 or over"]');
 CREATE TABLE sample_verdicts (
 	id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, 
 	sample_id INTEGER NOT NULL, 
@@ -983,36 +983,36 @@ CREATE TABLE sample_verdicts (
 	CONSTRAINT fk_sample_verdicts_sample_id FOREIGN KEY(sample_id) REFERENCES samples (id) ON DELETE CASCADE, 
 	CONSTRAINT fk_sample_verdicts_phenotype_id FOREIGN KEY(phenotype_id) REFERENCES phenotypes (id) ON DELETE CASCADE
 );
-INSERT INTO "sample_verdicts" VALUES(1,1,1,'025','','first','yes','','first reader','2026-12-31 19:13:47.402535');
-INSERT INTO "sample_verdicts" VALUES(2,1,1,'033','','first','yes','','first reader','2026-12-31 19:13:47.402550');
-INSERT INTO "sample_verdicts" VALUES(3,1,1,'043','','first','no','','first reader','2026-12-31 19:13:47.402552');
-INSERT INTO "sample_verdicts" VALUES(4,1,1,'026','','first','yes','','first reader','2026-12-31 19:13:47.402554');
-INSERT INTO "sample_verdicts" VALUES(5,1,1,'048','','first','no','','first reader','2026-12-31 19:13:47.402556');
-INSERT INTO "sample_verdicts" VALUES(6,1,1,'079','','first','no','','first reader','2026-12-31 19:13:47.402558');
-INSERT INTO "sample_verdicts" VALUES(7,1,1,'059','','first','no','','first reader','2026-12-31 19:13:47.402559');
-INSERT INTO "sample_verdicts" VALUES(8,1,1,'084','','first','no','','first reader','2026-12-31 19:13:47.402561');
-INSERT INTO "sample_verdicts" VALUES(9,1,1,'062','','first','no','','first reader','2026-12-31 19:13:47.402562');
-INSERT INTO "sample_verdicts" VALUES(10,1,1,'041','','first','no','','first reader','2026-12-31 19:13:47.402563');
-INSERT INTO "sample_verdicts" VALUES(11,1,1,'088','','first','no','','first reader','2026-12-31 19:13:47.402565');
-INSERT INTO "sample_verdicts" VALUES(12,1,1,'042','','first','no','','first reader','2026-12-31 19:13:47.402566');
-INSERT INTO "sample_verdicts" VALUES(13,1,1,'080','','first','no','','first reader','2026-12-31 19:13:47.402567');
-INSERT INTO "sample_verdicts" VALUES(14,1,1,'004','','first','yes','','first reader','2026-12-31 19:13:47.402569');
-INSERT INTO "sample_verdicts" VALUES(15,1,1,'001','','first','yes','','first reader','2026-12-31 19:13:47.402570');
-INSERT INTO "sample_verdicts" VALUES(16,1,1,'056','','first','no','','first reader','2026-12-31 19:13:47.402572');
-INSERT INTO "sample_verdicts" VALUES(17,1,1,'024','','first','yes','','first reader','2026-12-31 19:13:47.402573');
-INSERT INTO "sample_verdicts" VALUES(18,1,1,'035','','first','yes','','first reader','2026-12-31 19:13:47.402575');
-INSERT INTO "sample_verdicts" VALUES(19,1,1,'069','','first','no','','first reader','2026-12-31 19:13:47.402576');
-INSERT INTO "sample_verdicts" VALUES(20,1,1,'058','','first','no','','first reader','2026-12-31 19:13:47.402577');
-INSERT INTO "sample_verdicts" VALUES(21,1,1,'013','','first','yes','','first reader','2026-12-31 19:13:47.402579');
-INSERT INTO "sample_verdicts" VALUES(22,1,1,'030','','first','yes','','first reader','2026-12-31 19:13:47.402581');
-INSERT INTO "sample_verdicts" VALUES(23,1,1,'002','','first','yes','','first reader','2026-12-31 19:13:47.402582');
-INSERT INTO "sample_verdicts" VALUES(24,1,1,'068','','first','no','','first reader','2026-12-31 19:13:47.402584');
-INSERT INTO "sample_verdicts" VALUES(25,1,1,'075','','first','no','','first reader','2026-12-31 19:13:47.402585');
-INSERT INTO "sample_verdicts" VALUES(26,1,1,'020','','first','yes','','first reader','2026-12-31 19:13:47.402586');
-INSERT INTO "sample_verdicts" VALUES(27,1,1,'064','','first','no','','first reader','2026-12-31 19:13:47.402588');
-INSERT INTO "sample_verdicts" VALUES(28,1,1,'072','','first','no','','first reader','2026-12-31 19:13:47.402589');
-INSERT INTO "sample_verdicts" VALUES(29,1,1,'029','','first','yes','','first reader','2026-12-31 19:13:47.402590');
-INSERT INTO "sample_verdicts" VALUES(30,1,1,'050','','first','no','','first reader','2026-12-31 19:13:47.402591');
+INSERT INTO "sample_verdicts" VALUES(1,1,1,'025','','first','yes','','first reader','2026-12-31 19:43:00.268448');
+INSERT INTO "sample_verdicts" VALUES(2,1,1,'033','','first','yes','','first reader','2026-12-31 19:43:00.268469');
+INSERT INTO "sample_verdicts" VALUES(3,1,1,'043','','first','no','','first reader','2026-12-31 19:43:00.268473');
+INSERT INTO "sample_verdicts" VALUES(4,1,1,'022','','first','yes','','first reader','2026-12-31 19:43:00.268475');
+INSERT INTO "sample_verdicts" VALUES(5,1,1,'048','','first','no','','first reader','2026-12-31 19:43:00.268477');
+INSERT INTO "sample_verdicts" VALUES(6,1,1,'079','','first','no','','first reader','2026-12-31 19:43:00.268480');
+INSERT INTO "sample_verdicts" VALUES(7,1,1,'059','','first','no','','first reader','2026-12-31 19:43:00.268482');
+INSERT INTO "sample_verdicts" VALUES(8,1,1,'084','','first','no','','first reader','2026-12-31 19:43:00.268484');
+INSERT INTO "sample_verdicts" VALUES(9,1,1,'060','','first','no','','first reader','2026-12-31 19:43:00.268486');
+INSERT INTO "sample_verdicts" VALUES(10,1,1,'041','','first','no','','first reader','2026-12-31 19:43:00.268488');
+INSERT INTO "sample_verdicts" VALUES(11,1,1,'088','','first','no','','first reader','2026-12-31 19:43:00.268491');
+INSERT INTO "sample_verdicts" VALUES(12,1,1,'042','','first','no','','first reader','2026-12-31 19:43:00.268493');
+INSERT INTO "sample_verdicts" VALUES(13,1,1,'080','','first','no','','first reader','2026-12-31 19:43:00.268495');
+INSERT INTO "sample_verdicts" VALUES(14,1,1,'017','','first','yes','','first reader','2026-12-31 19:43:00.268497');
+INSERT INTO "sample_verdicts" VALUES(15,1,1,'001','','first','yes','','first reader','2026-12-31 19:43:00.268500');
+INSERT INTO "sample_verdicts" VALUES(16,1,1,'056','','first','no','','first reader','2026-12-31 19:43:00.268503');
+INSERT INTO "sample_verdicts" VALUES(17,1,1,'024','','first','yes','','first reader','2026-12-31 19:43:00.268505');
+INSERT INTO "sample_verdicts" VALUES(18,1,1,'031','','first','yes','','first reader','2026-12-31 19:43:00.268507');
+INSERT INTO "sample_verdicts" VALUES(19,1,1,'069','','first','no','','first reader','2026-12-31 19:43:00.268510');
+INSERT INTO "sample_verdicts" VALUES(20,1,1,'058','','first','no','','first reader','2026-12-31 19:43:00.268512');
+INSERT INTO "sample_verdicts" VALUES(21,1,1,'008','','first','yes','','first reader','2026-12-31 19:43:00.268514');
+INSERT INTO "sample_verdicts" VALUES(22,1,1,'030','','first','yes','','first reader','2026-12-31 19:43:00.268517');
+INSERT INTO "sample_verdicts" VALUES(23,1,1,'002','','first','yes','','first reader','2026-12-31 19:43:00.268519');
+INSERT INTO "sample_verdicts" VALUES(24,1,1,'068','','first','no','','first reader','2026-12-31 19:43:00.268521');
+INSERT INTO "sample_verdicts" VALUES(25,1,1,'075','','first','no','','first reader','2026-12-31 19:43:00.268523');
+INSERT INTO "sample_verdicts" VALUES(26,1,1,'020','','first','yes','','first reader','2026-12-31 19:43:00.268525');
+INSERT INTO "sample_verdicts" VALUES(27,1,1,'064','','first','no','','first reader','2026-12-31 19:43:00.268528');
+INSERT INTO "sample_verdicts" VALUES(28,1,1,'072','','first','no','','first reader','2026-12-31 19:43:00.268530');
+INSERT INTO "sample_verdicts" VALUES(29,1,1,'029','','first','yes','','first reader','2026-12-31 19:43:00.268532');
+INSERT INTO "sample_verdicts" VALUES(30,1,1,'050','','first','no','','first reader','2026-12-31 19:43:00.268534');
 CREATE TABLE samples (
 	id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, 
 	phenotype_id INTEGER NOT NULL, 
@@ -1033,7 +1033,7 @@ CREATE TABLE samples (
 	created_at DATETIME NOT NULL, 
 	CONSTRAINT fk_samples_phenotype_id FOREIGN KEY(phenotype_id) REFERENCES phenotypes (id) ON DELETE CASCADE
 );
-INSERT INTO "samples" VALUES(1,1,1,1,2,1,2,36,'sealed','chosen by hand','[28, 8, 0, 9, 12, 15, 18]','[28, 7, 0, 9, 12, 15, 17]','{"Sex F": [14, 4, 0, 5, 6, 8, 8], "Sex M": [14, 4, 0, 4, 6, 7, 10], "Age 45 to 64": [5, 5, 0, 1, 4, 0, 0], "Age 65 to 79": [15, 1, 0, 6, 4, 9, 10], "Age 80 or over": [8, 2, 0, 2, 4, 6, 8]}',36,0,'2026-12-31 19:13:47.403055','2026-12-31 19:13:47.138768');
+INSERT INTO "samples" VALUES(1,1,1,1,2,1,2,36,'sealed','chosen by hand','[28, 8, 0, 9, 12, 15, 18]','[28, 7, 0, 9, 12, 15, 17]','{"Sex F": [14, 4, 0, 5, 6, 8, 8], "Sex M": [14, 4, 0, 4, 6, 7, 10], "Age 45 to 64": [5, 5, 0, 1, 4, 0, 0], "Age 65 to 79": [15, 1, 0, 6, 4, 9, 10], "Age 80 or over": [8, 2, 0, 2, 4, 6, 8]}',36,0,'2026-12-31 19:43:00.269207','2026-12-31 19:43:00.195215');
 CREATE TABLE subcohort_requests (
 	id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, 
 	cohort_id INTEGER NOT NULL, 
@@ -1072,7 +1072,7 @@ CREATE TABLE users (
 	CONSTRAINT uq_users_name_key UNIQUE (name_key), 
 	CONSTRAINT uq_users_issuer_subject UNIQUE (issuer, subject)
 );
-INSERT INTO "users" VALUES(1,'Editor','editor','$argon2id$v=19$m=65536,t=3,p=4$lfjKts6ODjVtgIh8qO9ePw$yAPC1F1m5PSMrRW904QrO4KlzkVggQTXj8Uh4GGOQP8',NULL,NULL,0,0,'2026-12-31 19:13:46.498978');
+INSERT INTO "users" VALUES(1,'Editor','editor','$argon2id$v=19$m=65536,t=3,p=4$Shgod4mA4/961nSM+Y9ftQ$DtHbap4516nvS80MEU+Dg2mPUGHZJjkDvBSMhBP2y7s',NULL,NULL,0,0,'2026-12-31 19:42:59.951160');
 CREATE TABLE versions (
 	id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, 
 	made_for TEXT NOT NULL, 
@@ -1085,8 +1085,8 @@ CREATE TABLE versions (
 	touched_at DATETIME NOT NULL, 
 	retired BOOLEAN NOT NULL
 );
-INSERT INTO "versions" VALUES(1,'ward',1,'3e2336f1f5085d8c','patient','["en"]','{}','{"rows": 90, "patients": 90, "stays": 0, "notes": 90, "events": 90, "features": 56}','2026-12-31 19:13:44.071246',0);
-INSERT INTO "versions" VALUES(2,'part',1,'ff13c0484734dc70','patient','["en"]','{}','{"rows": 10, "patients": 10, "stays": 0, "notes": 10, "events": 10, "features": 12}','2026-12-31 19:13:53.574913',0);
+INSERT INTO "versions" VALUES(1,'ward',1,'9f2e2de92897ec2f','patient','["en"]','{}','{"rows": 90, "patients": 90, "stays": 0, "notes": 90, "events": 90, "features": 56}','2026-12-31 19:42:57.867629',0);
+INSERT INTO "versions" VALUES(2,'part',1,'2c2e820052076793','patient','["en"]','{}','{"rows": 10, "patients": 10, "stays": 0, "notes": 10, "events": 10, "features": 12}','2026-12-31 19:43:02.522824',0);
 CREATE TABLE workers (
 	name TEXT NOT NULL, 
 	queue TEXT NOT NULL, 
