@@ -65,10 +65,10 @@ class _Post:
 
 
 @contextmanager
-def supervising(queues: Queues) -> Iterator[None]:
+def supervising(queues: Queues, workers: bool = True) -> Iterator[None]:
     """Run the workers until the block ends. A job that they are in the middle of is then left waiting."""
     workspace, stop = queues.workspace, threading.Event()
-    posts = [_Post(workspace, queue) for queue in QUEUES if workspace.runs_workers]
+    posts = [_Post(workspace, queue) for queue in QUEUES if workers]
 
     def sweep() -> None:
         for post in posts:

@@ -22,7 +22,6 @@ class Workspace:
     home: Path
     engine: Engine
     serves_pages: bool = False  # so nobody can be kept waiting for minutes
-    runs_workers: bool = True  # False in a web server that leaves them to other processes
 
     def read(self) -> Connection:
         return self.engine.connect()

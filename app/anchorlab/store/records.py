@@ -12,6 +12,7 @@ import pyarrow as pa
 from sqlalchemy import Column, Connection, DateTime, Index, Integer, Row, Table, Text, func, select
 
 from anchorlab.core.records import EVENT_COLUMNS, HIERARCHY_COLUMNS, IDS, NOTE_COLUMNS, Records, table
+from anchorlab.store.database import insert_rows
 from anchorlab.store.schema import metadata, owner_column
 
 ROWS_PER_TRANSACTION = 5_000  # about 20 ms of SQLite's write lock
@@ -50,13 +51,7 @@ def insert_batch(db: Connection, target: Table, version_id: int, batch: pd.DataF
     columns = pa.Table.from_pandas(batch.assign(version_id=version_id), preserve_index=False)
     values = [column.cast(pa.string()) if pa.types.is_timestamp(column.type) else column for column in columns]
     rows = zip(*(column.to_numpy().tolist() for column in values), strict=True)
-    names = ", ".join(f'"{name}"' for name in columns.column_names)
-    if db.dialect.name == "sqlite":
-        db.exec_driver_sql(f"INSERT INTO {target.name} ({names}) VALUES ({', '.join('?' * len(values))})", list(rows))
-    else:
-        with db.connection.cursor().copy(f"COPY {target.name} ({names}) FROM STDIN") as copy:
-            for row in rows:
-                copy.write_row(row)
+    insert_rows(db, target.name, columns.column_names, rows)
 
 
 def delete_batch(db: Connection, target: Table, version_id: int) -> bool:

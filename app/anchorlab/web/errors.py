@@ -1,6 +1,5 @@
 """Turn errors into a page for a person, or into {"error": ...} for a script."""
 
-import errno
 import logging
 import traceback
 from pathlib import Path
@@ -13,12 +12,12 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from anchorlab.core.errors import NotFoundError, UserError
+from anchorlab.services.indexes import RebuildingError
 from anchorlab.services.signing_in import WINDOW, SignInError, ThrottledError, needs_start_link
+from anchorlab.store.faults import DISK_FULL, fault_of
 from anchorlab.web.access import SIGN_IN_FIRST
 from anchorlab.web.responses import render, root_of
 
-_POSTGRES_DISK_FULL = "53100"
-_SQLITE_OUT_OF_REACH = ("SQLITE_BUSY", "SQLITE_LOCKED", "SQLITE_CANTOPEN", "SQLITE_IOERR", "SQLITE_READONLY")
 _FRAMES_LOGGED = 12
 log = logging.getLogger(__name__)
 
@@ -40,6 +39,8 @@ def explain(request: Request, error: Exception) -> HTTPException:
             return HTTPException(429, str(error), {"Retry-After": str(WINDOW.seconds)})
         case SignInError():
             return HTTPException(401, str(error))
+        case RebuildingError():
+            return HTTPException(503, str(error), {"Retry-After": "5"})
         case UserError():
             return HTTPException(404 if isinstance(error, NotFoundError) else 422, str(error))
         case RequestValidationError():
@@ -80,18 +81,12 @@ def sign_in_page(request: Request, status: int = 200, message: str = "") -> Resp
 
 
 def _fault(error: Exception) -> HTTPException:
-    cause = error.orig if isinstance(error, exc.DBAPIError) else error
-    sqlite_code = getattr(cause, "sqlite_errorname", "")
-    if (
-        getattr(cause, "errno", None) in (errno.ENOSPC, errno.EDQUOT)
-        or getattr(cause, "sqlstate", None) == _POSTGRES_DISK_FULL
-        or sqlite_code == "SQLITE_FULL"
-    ):
+    fault = fault_of(error)
+    if fault == DISK_FULL:
         return HTTPException(507, "The server's disk is full. Ask whoever runs Anchorlab to free space, and try again.")
     if isinstance(error, exc.DataError):  # from Postgres, which is stricter than SQLite
         return HTTPException(422, "This holds a character or a number that the database cannot store. Take it out.")
-    lost = isinstance(error, exc.OperationalError | exc.InterfaceError | exc.TimeoutError)
-    if sqlite_code.startswith(_SQLITE_OUT_OF_REACH) if sqlite_code else lost:
+    if fault:
         message = "The database is not answering. Try again in a moment, and tell whoever runs Anchorlab if it lasts."
         return HTTPException(503, message, {"Retry-After": "5"})
     return HTTPException(500, "Something went wrong in Anchorlab. Try again, and tell whoever runs it if it recurs.")

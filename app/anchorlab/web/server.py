@@ -6,6 +6,7 @@ import signal
 import socket
 import sys
 from collections.abc import Callable
+from dataclasses import replace
 from ipaddress import ip_address
 
 import uvicorn
@@ -44,13 +45,15 @@ def warning_for(address: str, settings: Settings) -> str:
     return "" if ip_address(address).is_loopback or settings.public_url.startswith("https:") else _UNENCRYPTED
 
 
-def serve(workspace: Workspace, listener: socket.socket, host: str, announce: Callable[[str], None]) -> None:
+def serve(
+    workspace: Workspace, listener: socket.socket, host: str, announce: Callable[[str], None], workers: bool = True
+) -> None:
     """Run until interrupted. `announce` is given the address to sign in at, with a secret if nothing else would do."""
     settings, (address, port, *_) = workspace.settings, listener.getsockname()
     name = socket.gethostname().lower() if host in _EVERY_ADDRESS else host.lower()
     if warning := warning_for(address, settings):
         log.warning(warning)
-    queues = Queues(workspace)
+    queues = Queues(replace(workspace, serves_pages=True))
     # asyncio turns off Nagle's algorithm only on sockets that it made itself; with it on, each reply waits 40 ms.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     config = uvicorn.Config(
@@ -64,7 +67,7 @@ def serve(workspace: Workspace, listener: socket.socket, host: str, announce: Ca
     )
     logging.getLogger("uvicorn.error").addFilter(_without_traceback)
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))  # uvicorn raises it again once it has stopped
-    with supervising(queues):
+    with supervising(queues, workers):
         base = settings.public_url or f"http://{f'[{name}]' if ':' in name else name}:{port}"
         secret = new_start_link(workspace)
         announce(f"{base}/sign-in?token={secret}" if secret else f"{base}/sign-in")

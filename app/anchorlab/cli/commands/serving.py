@@ -6,7 +6,6 @@ import sys
 import threading
 import time
 import webbrowser
-from dataclasses import replace
 from typing import Annotated
 
 import typer
@@ -36,7 +35,7 @@ def demo(port: Port = 8765, browser: Annotated[bool, typer.Option(help="Open the
     listener, workspace = server.listen(LOOPBACK, port), open_workspace()
     with showing_progress() as progress:
         ensure_demo(workspace, progress)
-    server.serve(replace(workspace, serves_pages=True), listener, LOOPBACK, announce)
+    server.serve(workspace, listener, LOOPBACK, announce)
 
 
 @app.command()
@@ -49,7 +48,7 @@ def serve(
     from anchorlab.web import server
 
     listener = server.listen(host, port)
-    server.serve(replace(open_workspace(), serves_pages=True, runs_workers=workers), listener, host, _announce)
+    server.serve(open_workspace(), listener, host, _announce, workers)
 
 
 @app.command()
