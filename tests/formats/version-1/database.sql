@@ -23,9 +23,9 @@ CREATE TABLE audit_log (
 	patient_id TEXT NOT NULL, 
 	detail TEXT NOT NULL
 );
-INSERT INTO "audit_log" VALUES(1,'2026-12-31 19:42:59.952383',NULL,'tester','','added a user','done',NULL,'','','','Editor');
-INSERT INTO "audit_log" VALUES(2,'2026-12-31 19:42:59.965866',NULL,'tester','','changed a role','done',1,'ward','','','Editor: editor');
-INSERT INTO "audit_log" VALUES(3,'2026-12-31 19:43:13.167564',NULL,'tester (command line)','','made a backup','done',NULL,'','','','');
+INSERT INTO "audit_log" VALUES(1,'2026-12-31 19:49:10.588847',NULL,'tester','','added a user','done',NULL,'','','','Editor');
+INSERT INTO "audit_log" VALUES(2,'2026-12-31 19:49:10.596026',NULL,'tester','','changed a role','done',1,'ward','','','Editor: editor');
+INSERT INTO "audit_log" VALUES(3,'2026-12-31 19:49:25.513484',NULL,'tester (command line)','','made a backup','done',NULL,'','','','');
 CREATE TABLE bookmarks (
 	phenotype_id INTEGER NOT NULL, 
 	patient_id TEXT NOT NULL, 
@@ -52,8 +52,8 @@ CREATE TABLE cohorts (
 	CONSTRAINT fk_cohorts_version_id FOREIGN KEY(version_id) REFERENCES versions (id), 
 	CONSTRAINT uq_cohorts_name UNIQUE (name)
 );
-INSERT INTO "cohorts" VALUES(1,'ward',1,1,'2026-12-31 19:42:57.870273');
-INSERT INTO "cohorts" VALUES(2,'part',2,1,'2026-12-31 19:43:02.523411');
+INSERT INTO "cohorts" VALUES(1,'ward',1,1,'2026-12-31 19:49:09.011259');
+INSERT INTO "cohorts" VALUES(2,'part',2,1,'2026-12-31 19:49:13.331058');
 CREATE TABLE comparisons (
 	phenotype_id INTEGER NOT NULL, 
 	revision INTEGER NOT NULL, 
@@ -301,7 +301,7 @@ CREATE TABLE fits (
 	CONSTRAINT fk_fits_phenotype_id FOREIGN KEY(phenotype_id) REFERENCES phenotypes (id) ON DELETE CASCADE, 
 	CONSTRAINT fk_fits_version_id FOREIGN KEY(version_id) REFERENCES versions (id) ON DELETE CASCADE
 );
-INSERT INTO "fits" VALUES(1,1,1,2,4,'9484e7be05c179c0',28,NULL,'2026-12-31 19:43:00.160507');
+INSERT INTO "fits" VALUES(1,1,1,2,4,'15db79d7be749fb7',28,NULL,'2026-12-31 19:49:10.784929');
 CREATE TABLE gold_labels (
 	phenotype_id INTEGER NOT NULL, 
 	patient_id TEXT NOT NULL, 
@@ -437,9 +437,9 @@ CREATE TABLE jobs (
 	created_at DATETIME NOT NULL, 
 	CONSTRAINT fk_jobs_cohort_id FOREIGN KEY(cohort_id) REFERENCES cohorts (id) ON DELETE CASCADE
 );
-INSERT INTO "jobs" VALUES(1,'fit',1,1,'fits','waiting',0,'','',0.0,'',NULL,NULL,'2026-12-31 19:42:59.989223');
-INSERT INTO "jobs" VALUES(2,'fit',2,1,'fits','waiting',0,'','',0.0,'',NULL,NULL,'2026-12-31 19:43:02.685250');
-INSERT INTO "jobs" VALUES(3,'fit',3,1,'fits','waiting',0,'','',0.0,'',NULL,NULL,'2026-12-31 19:43:02.702395');
+INSERT INTO "jobs" VALUES(1,'fit',1,1,'fits','waiting',0,'','',0.0,'',NULL,NULL,'2026-12-31 19:49:10.609116');
+INSERT INTO "jobs" VALUES(2,'fit',2,1,'fits','waiting',0,'','',0.0,'',NULL,NULL,'2026-12-31 19:49:13.540529');
+INSERT INTO "jobs" VALUES(3,'fit',3,1,'fits','waiting',0,'','',0.0,'',NULL,NULL,'2026-12-31 19:49:13.552810');
 CREATE TABLE labels (
 	id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, 
 	phenotype_id INTEGER NOT NULL, 
@@ -452,8 +452,8 @@ CREATE TABLE labels (
 	CONSTRAINT fk_labels_phenotype_id FOREIGN KEY(phenotype_id) REFERENCES phenotypes (id) ON DELETE CASCADE
 );
 INSERT INTO "labels" VALUES(1,1,'030','','yes','Tab	here, a \N, a "quote",
-blåbær and 🙂','Editor','2026-12-31 19:43:00.042523');
-INSERT INTO "labels" VALUES(2,1,'080','','no','','Editor','2026-12-31 19:43:00.053038');
+blåbær and 🙂','Editor','2026-12-31 19:49:10.640147');
+INSERT INTO "labels" VALUES(2,1,'080','','no','','Editor','2026-12-31 19:49:10.647570');
 CREATE TABLE lineage (
 	cohort_id INTEGER NOT NULL, 
 	ancestor_id INTEGER NOT NULL, 
@@ -596,7 +596,7 @@ CREATE TABLE maps (
 	CONSTRAINT fk_maps_cohort_id FOREIGN KEY(cohort_id) REFERENCES cohorts (id) ON DELETE CASCADE, 
 	CONSTRAINT uq_maps_key UNIQUE ("key")
 );
-INSERT INTO "maps" VALUES(1,1,'8fe1a97de2f55d82','{"scope": {"note_types": [], "sections": [], "window": null}, "components": 2}','','Editor','{"parents": [1, 1, 1, 2, 1, 2, 3], "heights": [0.9986749435525863, 0.67790095857632, 0.26383586406707765, 0.17462370060384275, 0.1108240991357773, 0.07160742864722298, 0.006491193340884314, 0.0]}','[0.202566645988302, 0.1886100115727362, 0.18210585676390723, 0.13805407044180346]','{"ipf": [1.5040773967762742, 1.6094379124341003, 1.3217558399823195, 1.5040773967762742, 1.6094379124341003, 1.6094379124341003, 1.6094379124341003, 1.5040773967762742, 1.5040773967762742, 1.5040773967762742, 1.5040773967762742, 1.6094379124341003, 1.6094379124341003, 1.6094379124341003, 1.6094379124341003, 0.9162907318741551, 1.6094379124341003], "mean": [0.09617457143308936, 0.09875216653091914, 0.08321033982513655, 0.09636453655727845, 0.11620664177250166, 0.13694188155318796, 0.11544239066051311, 0.09598063458567317, 0.09617457143308936, 0.09636453655727845, 0.09598063458567317, 0.09875216653091914, 0.13320923296844994, 0.09875216653091914, 0.11544239066051311, 0.15380336235976796, 0.11620664177250166], "axes": [[0.001833, -0.298353, -0.01045, -0.017283, -0.17427, 0.465821, -0.162475, -0.020067, 0.001833, -0.017283, -0.020067, -0.298353, 0.398478, -0.298353, -0.162475, 0.492065, -0.17427], [0.014219, 0.415938, -0.021647, -0.010621, -0.364927, 0.112629, -0.298657, -0.008409, 0.014219, -0.010621, -0.008409, 0.415938, 0.092907, 0.415938, -0.298657, 0.117016, -0.364927]], "digests": ["312fabeea4e7dc32", "432bc9f1c17dc6e8", "92b30c6f32502a00", "d5d43acccc493ef1", "2999549448df3465", "49d35f22db9ab169", "3a1c5e591fad091f", "36093ea6e992cef0", "f5d4f186908b5a3e", "7b413e6641196249", "ec41a46a3f0e359a", "149abba7b7265a80", "52ec88491e0bfe7b", "dd205b96d98b3441", "c7aa0f6ff0f2dfd7", "f4a562ceac6986ec", "6d606d33cf3d5e72"]}','2026-12-31 19:43:02.223342');
+INSERT INTO "maps" VALUES(1,1,'2ed5710b8220d805','{"scope": {"note_types": [], "sections": [], "window": null}, "components": 2}','','Editor','{"parents": [1, 1, 1, 2, 1, 2, 3], "heights": [0.9986749435525863, 0.67790095857632, 0.26383586406707765, 0.17462370060384275, 0.1108240991357773, 0.07160742864722298, 0.006491193340884314, 0.0]}','[0.202566645988302, 0.1886100115727362, 0.18210585676390723, 0.13805407044180346]','{"ipf": [1.5040773967762742, 1.6094379124341003, 1.3217558399823195, 1.5040773967762742, 1.6094379124341003, 1.6094379124341003, 1.6094379124341003, 1.5040773967762742, 1.5040773967762742, 1.5040773967762742, 1.5040773967762742, 1.6094379124341003, 1.6094379124341003, 1.6094379124341003, 1.6094379124341003, 0.9162907318741551, 1.6094379124341003], "mean": [0.09617457143308936, 0.09875216653091914, 0.08321033982513655, 0.09636453655727845, 0.11620664177250166, 0.13694188155318796, 0.11544239066051311, 0.09598063458567317, 0.09617457143308936, 0.09636453655727845, 0.09598063458567317, 0.09875216653091914, 0.13320923296844994, 0.09875216653091914, 0.11544239066051311, 0.15380336235976796, 0.11620664177250166], "axes": [[0.001833, -0.298353, -0.01045, -0.017283, -0.17427, 0.465821, -0.162475, -0.020067, 0.001833, -0.017283, -0.020067, -0.298353, 0.398478, -0.298353, -0.162475, 0.492065, -0.17427], [0.014219, 0.415938, -0.021647, -0.010621, -0.364927, 0.112629, -0.298657, -0.008409, 0.014219, -0.010621, -0.008409, 0.415938, 0.092907, 0.415938, -0.298657, 0.117016, -0.364927]], "digests": ["312fabeea4e7dc32", "432bc9f1c17dc6e8", "92b30c6f32502a00", "d5d43acccc493ef1", "2999549448df3465", "49d35f22db9ab169", "3a1c5e591fad091f", "36093ea6e992cef0", "f5d4f186908b5a3e", "7b413e6641196249", "ec41a46a3f0e359a", "149abba7b7265a80", "52ec88491e0bfe7b", "dd205b96d98b3441", "c7aa0f6ff0f2dfd7", "f4a562ceac6986ec", "6d606d33cf3d5e72"]}','2026-12-31 19:49:13.015434');
 CREATE TABLE members (
 	cohort_id INTEGER NOT NULL, 
 	user_id INTEGER NOT NULL, 
@@ -867,7 +867,7 @@ CREATE TABLE phenotypes (
 	CONSTRAINT fk_phenotypes_cohort_id FOREIGN KEY(cohort_id) REFERENCES cohorts (id) ON DELETE CASCADE, 
 	CONSTRAINT uq_phenotypes_cohort_id_name UNIQUE (cohort_id, name)
 );
-INSERT INTO "phenotypes" VALUES(1,1,'Delirium','',2,4,4,'2026-12-31 19:42:59.976807');
+INSERT INTO "phenotypes" VALUES(1,1,'Delirium','',2,4,4,'2026-12-31 19:49:10.601134');
 CREATE TABLE releases (
 	id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, 
 	phenotype_id INTEGER NOT NULL, 
@@ -895,7 +895,7 @@ INSERT INTO "releases" VALUES(1,1,'1.0',2,'Editor','{
  "model": {"names": ["agitated", "blåbær", "disoriented", "dry", "eating", "frame", "line", "overnight", "place", "pulled", "slept", "tab", "walked", "well", "wound", "agitated overnight", "blåbær and", "disoriented to", "her line", "is dry", "no confusion", "pulled out", "tab here", "to place", "walked with", "wound is", "disoriented to place", "out her line", "pulled out her", "with a frame", "wound is dry", "age<66"], "written": 31, "record": [2.9964732833250043, 0.0, 1.9256286227656214, 0.0, 0.0, 0.0, 2.230066015586581, 2.9964732833250043, 1.9256286227656214, 2.230066015586581, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.2837716585654871], "negated": [0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0], "word": [9.01759361905566, 0.05103483603908959, 4.118441239311615, 0.013072383070763253, 0.11277205825172922, 0.028276813507405827, 4.011507254910874, 10.060148935831638, 3.3475339101379076, 4.306723707594628, 0.026516882329586364, 0.018701723314670248, 0.00928198879924266, 0.022485703194778744, 0.003947523498153787, 9.646322119246946, 0.06891150632828981, 6.1719854660171585, 4.025581469083658, 0.015260523961641192, 0.30113181096751934, 3.7475033400035453, 0.021795976498719182, 6.55923199086424, 0.008321001924211183, 0.010495931889888298, 6.6717049022930395, 7.7418013691270655, 6.196478553356885, 0.02840894282964277, 0.03339440808441273, 0.0], "form_headings": [], "plain": false, "intercept": -8.272384244626453, "c": 0.8084873455480026},
  "checksums": {"origin": "2a08dbf6fe072e70", "cluster_thresholds": "3ca8e1eee5dca7bb", "cutoff": "e81db27d5a8ffc8e", "definition": "8b14cec69dd9d192", "unit": "ab037c09d7df9a3c", "languages": "fd54eca9846b6583", "cue_lists": "44136fa355b3678a", "hierarchy": "4f53cda18c2baa0c", "form_headings": "4f53cda18c2baa0c", "zero_attributes": "4f53cda18c2baa0c", "model.names": "f837946f71004e44", "model.written": "eb1e33e8a81b697b", "model.record": "1aa8e9aeb618b28a", "model.negated": "bb773773e7a9a194", "model.word": "0e611e0dee146b3a", "model.form_headings": "4f53cda18c2baa0c", "model.plain": "fcbcf165908dd18a", "model.intercept": "6979b2580217860f", "model.c": "3695657bebe3095e"}
 }
-','2026-12-31 19:43:02.551610');
+','2026-12-31 19:49:13.351658');
 CREATE TABLE review_cards (
 	id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, 
 	phenotype_id INTEGER NOT NULL, 
@@ -919,8 +919,8 @@ CREATE TABLE revisions (
 	CONSTRAINT pk_revisions PRIMARY KEY (phenotype_id, number), 
 	CONSTRAINT fk_revisions_phenotype_id FOREIGN KEY(phenotype_id) REFERENCES phenotypes (id) ON DELETE CASCADE
 );
-INSERT INTO "revisions" VALUES(1,1,'{"anchors": [{"text": "confused", "veto": false, "scope": {"note_types": [], "sections": [], "window": null}, "certainty": {"threshold": 1, "count_by": "mention", "by_cluster": [], "lowered_to": null, "when_others": 2}, "also_counts": [], "evaluate_only": false}], "period": "ever", "window": null, "learn_from": {"scope": {"note_types": [], "sections": [], "window": null}, "left_out": [], "cut_points": [], "training_only": [], "as_of": null}, "hidden": [], "method": "default", "resample_anchored": false, "clustering": null}','Created','Editor','2026-12-31 19:42:59.984161');
-INSERT INTO "revisions" VALUES(1,2,'{"anchors": [{"text": "confused", "veto": false, "scope": {"note_types": [], "sections": [], "window": null}, "certainty": {"threshold": 1, "count_by": "mention", "by_cluster": [], "lowered_to": null, "when_others": 2}, "also_counts": [], "evaluate_only": false}, {"text": "icd10:F05", "veto": false, "scope": {"note_types": [], "sections": [], "window": null}, "certainty": {"threshold": 1, "count_by": "mention", "by_cluster": [], "lowered_to": null, "when_others": 2}, "also_counts": [], "evaluate_only": false}], "period": "ever", "window": null, "learn_from": {"scope": {"note_types": [], "sections": [], "window": null}, "left_out": [], "cut_points": [], "training_only": [], "as_of": null}, "hidden": [], "method": "default", "resample_anchored": false, "clustering": null}','Added “icd10:F05”','Editor','2026-12-31 19:43:00.024927');
+INSERT INTO "revisions" VALUES(1,1,'{"anchors": [{"text": "confused", "veto": false, "scope": {"note_types": [], "sections": [], "window": null}, "certainty": {"threshold": 1, "count_by": "mention", "by_cluster": [], "lowered_to": null, "when_others": 2}, "also_counts": [], "evaluate_only": false}], "period": "ever", "window": null, "learn_from": {"scope": {"note_types": [], "sections": [], "window": null}, "left_out": [], "cut_points": [], "training_only": [], "as_of": null}, "hidden": [], "method": "default", "resample_anchored": false, "clustering": null}','Created','Editor','2026-12-31 19:49:10.606581');
+INSERT INTO "revisions" VALUES(1,2,'{"anchors": [{"text": "confused", "veto": false, "scope": {"note_types": [], "sections": [], "window": null}, "certainty": {"threshold": 1, "count_by": "mention", "by_cluster": [], "lowered_to": null, "when_others": 2}, "also_counts": [], "evaluate_only": false}, {"text": "icd10:F05", "veto": false, "scope": {"note_types": [], "sections": [], "window": null}, "certainty": {"threshold": 1, "count_by": "mention", "by_cluster": [], "lowered_to": null, "when_others": 2}, "also_counts": [], "evaluate_only": false}], "period": "ever", "window": null, "learn_from": {"scope": {"note_types": [], "sections": [], "window": null}, "left_out": [], "cut_points": [], "training_only": [], "as_of": null}, "hidden": [], "method": "default", "resample_anchored": false, "clustering": null}','Added “icd10:F05”','Editor','2026-12-31 19:49:10.636456');
 CREATE TABLE sample_patients (
 	sample_id INTEGER NOT NULL, 
 	place INTEGER NOT NULL, 
@@ -983,36 +983,36 @@ CREATE TABLE sample_verdicts (
 	CONSTRAINT fk_sample_verdicts_sample_id FOREIGN KEY(sample_id) REFERENCES samples (id) ON DELETE CASCADE, 
 	CONSTRAINT fk_sample_verdicts_phenotype_id FOREIGN KEY(phenotype_id) REFERENCES phenotypes (id) ON DELETE CASCADE
 );
-INSERT INTO "sample_verdicts" VALUES(1,1,1,'025','','first','yes','','first reader','2026-12-31 19:43:00.268448');
-INSERT INTO "sample_verdicts" VALUES(2,1,1,'033','','first','yes','','first reader','2026-12-31 19:43:00.268469');
-INSERT INTO "sample_verdicts" VALUES(3,1,1,'043','','first','no','','first reader','2026-12-31 19:43:00.268473');
-INSERT INTO "sample_verdicts" VALUES(4,1,1,'022','','first','yes','','first reader','2026-12-31 19:43:00.268475');
-INSERT INTO "sample_verdicts" VALUES(5,1,1,'048','','first','no','','first reader','2026-12-31 19:43:00.268477');
-INSERT INTO "sample_verdicts" VALUES(6,1,1,'079','','first','no','','first reader','2026-12-31 19:43:00.268480');
-INSERT INTO "sample_verdicts" VALUES(7,1,1,'059','','first','no','','first reader','2026-12-31 19:43:00.268482');
-INSERT INTO "sample_verdicts" VALUES(8,1,1,'084','','first','no','','first reader','2026-12-31 19:43:00.268484');
-INSERT INTO "sample_verdicts" VALUES(9,1,1,'060','','first','no','','first reader','2026-12-31 19:43:00.268486');
-INSERT INTO "sample_verdicts" VALUES(10,1,1,'041','','first','no','','first reader','2026-12-31 19:43:00.268488');
-INSERT INTO "sample_verdicts" VALUES(11,1,1,'088','','first','no','','first reader','2026-12-31 19:43:00.268491');
-INSERT INTO "sample_verdicts" VALUES(12,1,1,'042','','first','no','','first reader','2026-12-31 19:43:00.268493');
-INSERT INTO "sample_verdicts" VALUES(13,1,1,'080','','first','no','','first reader','2026-12-31 19:43:00.268495');
-INSERT INTO "sample_verdicts" VALUES(14,1,1,'017','','first','yes','','first reader','2026-12-31 19:43:00.268497');
-INSERT INTO "sample_verdicts" VALUES(15,1,1,'001','','first','yes','','first reader','2026-12-31 19:43:00.268500');
-INSERT INTO "sample_verdicts" VALUES(16,1,1,'056','','first','no','','first reader','2026-12-31 19:43:00.268503');
-INSERT INTO "sample_verdicts" VALUES(17,1,1,'024','','first','yes','','first reader','2026-12-31 19:43:00.268505');
-INSERT INTO "sample_verdicts" VALUES(18,1,1,'031','','first','yes','','first reader','2026-12-31 19:43:00.268507');
-INSERT INTO "sample_verdicts" VALUES(19,1,1,'069','','first','no','','first reader','2026-12-31 19:43:00.268510');
-INSERT INTO "sample_verdicts" VALUES(20,1,1,'058','','first','no','','first reader','2026-12-31 19:43:00.268512');
-INSERT INTO "sample_verdicts" VALUES(21,1,1,'008','','first','yes','','first reader','2026-12-31 19:43:00.268514');
-INSERT INTO "sample_verdicts" VALUES(22,1,1,'030','','first','yes','','first reader','2026-12-31 19:43:00.268517');
-INSERT INTO "sample_verdicts" VALUES(23,1,1,'002','','first','yes','','first reader','2026-12-31 19:43:00.268519');
-INSERT INTO "sample_verdicts" VALUES(24,1,1,'068','','first','no','','first reader','2026-12-31 19:43:00.268521');
-INSERT INTO "sample_verdicts" VALUES(25,1,1,'075','','first','no','','first reader','2026-12-31 19:43:00.268523');
-INSERT INTO "sample_verdicts" VALUES(26,1,1,'020','','first','yes','','first reader','2026-12-31 19:43:00.268525');
-INSERT INTO "sample_verdicts" VALUES(27,1,1,'064','','first','no','','first reader','2026-12-31 19:43:00.268528');
-INSERT INTO "sample_verdicts" VALUES(28,1,1,'072','','first','no','','first reader','2026-12-31 19:43:00.268530');
-INSERT INTO "sample_verdicts" VALUES(29,1,1,'029','','first','yes','','first reader','2026-12-31 19:43:00.268532');
-INSERT INTO "sample_verdicts" VALUES(30,1,1,'050','','first','no','','first reader','2026-12-31 19:43:00.268534');
+INSERT INTO "sample_verdicts" VALUES(1,1,1,'025','','first','yes','','first reader','2026-12-31 19:49:10.899531');
+INSERT INTO "sample_verdicts" VALUES(2,1,1,'033','','first','yes','','first reader','2026-12-31 19:49:10.899543');
+INSERT INTO "sample_verdicts" VALUES(3,1,1,'043','','first','no','','first reader','2026-12-31 19:49:10.899546');
+INSERT INTO "sample_verdicts" VALUES(4,1,1,'022','','first','yes','','first reader','2026-12-31 19:49:10.899547');
+INSERT INTO "sample_verdicts" VALUES(5,1,1,'048','','first','no','','first reader','2026-12-31 19:49:10.899548');
+INSERT INTO "sample_verdicts" VALUES(6,1,1,'079','','first','no','','first reader','2026-12-31 19:49:10.899550');
+INSERT INTO "sample_verdicts" VALUES(7,1,1,'059','','first','no','','first reader','2026-12-31 19:49:10.899551');
+INSERT INTO "sample_verdicts" VALUES(8,1,1,'084','','first','no','','first reader','2026-12-31 19:49:10.899552');
+INSERT INTO "sample_verdicts" VALUES(9,1,1,'060','','first','no','','first reader','2026-12-31 19:49:10.899553');
+INSERT INTO "sample_verdicts" VALUES(10,1,1,'041','','first','no','','first reader','2026-12-31 19:49:10.899555');
+INSERT INTO "sample_verdicts" VALUES(11,1,1,'088','','first','no','','first reader','2026-12-31 19:49:10.899556');
+INSERT INTO "sample_verdicts" VALUES(12,1,1,'042','','first','no','','first reader','2026-12-31 19:49:10.899557');
+INSERT INTO "sample_verdicts" VALUES(13,1,1,'080','','first','no','','first reader','2026-12-31 19:49:10.899558');
+INSERT INTO "sample_verdicts" VALUES(14,1,1,'017','','first','yes','','first reader','2026-12-31 19:49:10.899560');
+INSERT INTO "sample_verdicts" VALUES(15,1,1,'001','','first','yes','','first reader','2026-12-31 19:49:10.899561');
+INSERT INTO "sample_verdicts" VALUES(16,1,1,'056','','first','no','','first reader','2026-12-31 19:49:10.899563');
+INSERT INTO "sample_verdicts" VALUES(17,1,1,'024','','first','yes','','first reader','2026-12-31 19:49:10.899564');
+INSERT INTO "sample_verdicts" VALUES(18,1,1,'031','','first','yes','','first reader','2026-12-31 19:49:10.899565');
+INSERT INTO "sample_verdicts" VALUES(19,1,1,'069','','first','no','','first reader','2026-12-31 19:49:10.899567');
+INSERT INTO "sample_verdicts" VALUES(20,1,1,'058','','first','no','','first reader','2026-12-31 19:49:10.899568');
+INSERT INTO "sample_verdicts" VALUES(21,1,1,'008','','first','yes','','first reader','2026-12-31 19:49:10.899569');
+INSERT INTO "sample_verdicts" VALUES(22,1,1,'030','','first','yes','','first reader','2026-12-31 19:49:10.899571');
+INSERT INTO "sample_verdicts" VALUES(23,1,1,'002','','first','yes','','first reader','2026-12-31 19:49:10.899572');
+INSERT INTO "sample_verdicts" VALUES(24,1,1,'068','','first','no','','first reader','2026-12-31 19:49:10.899573');
+INSERT INTO "sample_verdicts" VALUES(25,1,1,'075','','first','no','','first reader','2026-12-31 19:49:10.899574');
+INSERT INTO "sample_verdicts" VALUES(26,1,1,'020','','first','yes','','first reader','2026-12-31 19:49:10.899575');
+INSERT INTO "sample_verdicts" VALUES(27,1,1,'064','','first','no','','first reader','2026-12-31 19:49:10.899577');
+INSERT INTO "sample_verdicts" VALUES(28,1,1,'072','','first','no','','first reader','2026-12-31 19:49:10.899578');
+INSERT INTO "sample_verdicts" VALUES(29,1,1,'029','','first','yes','','first reader','2026-12-31 19:49:10.899579');
+INSERT INTO "sample_verdicts" VALUES(30,1,1,'050','','first','no','','first reader','2026-12-31 19:49:10.899580');
 CREATE TABLE samples (
 	id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, 
 	phenotype_id INTEGER NOT NULL, 
@@ -1033,7 +1033,7 @@ CREATE TABLE samples (
 	created_at DATETIME NOT NULL, 
 	CONSTRAINT fk_samples_phenotype_id FOREIGN KEY(phenotype_id) REFERENCES phenotypes (id) ON DELETE CASCADE
 );
-INSERT INTO "samples" VALUES(1,1,1,1,2,1,2,36,'sealed','chosen by hand','[28, 8, 0, 9, 12, 15, 18]','[28, 7, 0, 9, 12, 15, 17]','{"Sex F": [14, 4, 0, 5, 6, 8, 8], "Sex M": [14, 4, 0, 4, 6, 7, 10], "Age 45 to 64": [5, 5, 0, 1, 4, 0, 0], "Age 65 to 79": [15, 1, 0, 6, 4, 9, 10], "Age 80 or over": [8, 2, 0, 2, 4, 6, 8]}',36,0,'2026-12-31 19:43:00.269207','2026-12-31 19:43:00.195215');
+INSERT INTO "samples" VALUES(1,1,1,1,2,1,2,36,'sealed','chosen by hand','[28, 8, 0, 9, 12, 15, 18]','[28, 7, 0, 9, 12, 15, 17]','{"Sex F": [14, 4, 0, 5, 6, 8, 8], "Sex M": [14, 4, 0, 4, 6, 7, 10], "Age 45 to 64": [5, 5, 0, 1, 4, 0, 0], "Age 65 to 79": [15, 1, 0, 6, 4, 9, 10], "Age 80 or over": [8, 2, 0, 2, 4, 6, 8]}',36,0,'2026-12-31 19:49:10.899909','2026-12-31 19:49:10.824674');
 CREATE TABLE subcohort_requests (
 	id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, 
 	cohort_id INTEGER NOT NULL, 
@@ -1072,7 +1072,7 @@ CREATE TABLE users (
 	CONSTRAINT uq_users_name_key UNIQUE (name_key), 
 	CONSTRAINT uq_users_issuer_subject UNIQUE (issuer, subject)
 );
-INSERT INTO "users" VALUES(1,'Editor','editor','$argon2id$v=19$m=65536,t=3,p=4$Shgod4mA4/961nSM+Y9ftQ$DtHbap4516nvS80MEU+Dg2mPUGHZJjkDvBSMhBP2y7s',NULL,NULL,0,0,'2026-12-31 19:42:59.951160');
+INSERT INTO "users" VALUES(1,'Editor','editor','$argon2id$v=19$m=65536,t=3,p=4$RvGmjpbMLi2s6SVB87WjDA$shlNIBDUiv854HmKGPUXw45ieAxYamGsppIQM+hGD5w',NULL,NULL,0,0,'2026-12-31 19:49:10.588065');
 CREATE TABLE versions (
 	id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, 
 	made_for TEXT NOT NULL, 
@@ -1085,8 +1085,8 @@ CREATE TABLE versions (
 	touched_at DATETIME NOT NULL, 
 	retired BOOLEAN NOT NULL
 );
-INSERT INTO "versions" VALUES(1,'ward',1,'9f2e2de92897ec2f','patient','["en"]','{}','{"rows": 90, "patients": 90, "stays": 0, "notes": 90, "events": 90, "features": 56}','2026-12-31 19:42:57.867629',0);
-INSERT INTO "versions" VALUES(2,'part',1,'2c2e820052076793','patient','["en"]','{}','{"rows": 10, "patients": 10, "stays": 0, "notes": 10, "events": 10, "features": 12}','2026-12-31 19:43:02.522824',0);
+INSERT INTO "versions" VALUES(1,'ward',1,'11bd4710c315824b','patient','["en"]','{}','{"rows": 90, "patients": 90, "stays": 0, "notes": 90, "events": 90, "features": 56}','2026-12-31 19:49:09.005484',0);
+INSERT INTO "versions" VALUES(2,'part',1,'b5e81cd2508ec96f','patient','["en"]','{}','{"rows": 10, "patients": 10, "stays": 0, "notes": 10, "events": 10, "features": 12}','2026-12-31 19:49:13.330595',0);
 CREATE TABLE workers (
 	name TEXT NOT NULL, 
 	queue TEXT NOT NULL, 
