@@ -26,6 +26,7 @@ from anchorlab.core.text import tokenize
 LIMIT = 40
 _LOOKED_AT = 200
 _FEW_NEW = 0.05  # of the anchored; a wording that brings fewer new patients sinks in the list
+_NOBODY = 0.1  # patients
 _SPELLINGS = 5  # offered for each anchor with a word that the cohort hardly has
 
 
@@ -54,6 +55,12 @@ def suggest(
             rows = np.flatnonzero(count_observations(index, definition, Anchor(text)))
         return Suggestion(text, description, len(rows), int(free[rows].sum()), float(strength))
 
+    def new_patients(terms: Ints) -> Floats:
+        return np.asarray(free.astype(float) @ held(features.by_term[:, terms]))
+
+    def usefulness(new: Floats) -> Floats:
+        return np.asarray(np.sqrt(new / (new + 1 + _FEW_NEW * anchoring.anchored.sum())))
+
     def offers(terms: Ints, strengths: Floats, worth: Floats) -> list[Suggestion]:
         best = best_of(worth, len(terms))
         best = best[list(islice(distinct_terms(lexicon, features, terms[best], strengths[best]), LIMIT))]
@@ -75,15 +82,17 @@ def suggest(
     kin = kin_terms(lexicon, hidden)
     if ranking.model and ranking.trace:
         terms, strengths = ranking.trace.similar[:_LOOKED_AT], ranking.trace.similar_strengths[:_LOOKED_AT]
-        weights = offers(ranking.trace.terms, ranking.model.record, ranking.model.record)
+        seen, record = ranking.trace.terms[ranking.model.record > 0], ranking.model.record[ranking.model.record > 0]
+        # A companion that brings nobody stays in the list, but low.
+        weights = offers(seen, record, record * usefulness(np.maximum(new_patients(seen), _NOBODY)))
     else:
         alike = resemblance(index, lexicon, find_mentions(index, wordings))
         terms = best_of(alike * (kin | ~hidden_terms(lexicon, features, hidden)[: lexicon.written]), _LOOKED_AT)
         strengths, weights = alike[terms] / alike[terms].max(initial=0), []
 
     terms, strengths = terms[terms < lexicon.written], strengths[terms < lexicon.written]
-    new = free.astype(float) @ held(features.by_term[:, terms])
-    worth = strengths * np.sqrt(new / (new + 1 + _FEW_NEW * anchoring.anchored.sum()))
+    new = new_patients(terms)
+    worth = strengths * usefulness(new)
     worth[kin[terms] & (2 * new < features.affirmed[terms])] = 0  # "severe joint" only runs into "joint pain"
     respelled = dict.fromkeys(text for words in wordings for text in _respellings(index, words, hidden.alone))
     similar = [offer(text, "", 1, None) for text in respelled]
