@@ -14,11 +14,11 @@ document.addEventListener("keydown", (event) => event.key === "Escape" && closeM
 
 // A failed request swaps nothing, so what was typed stays.
 document.addEventListener("htmx:after:request", (event) => {
-  const { sourceElement, response, text } = event.detail.ctx;
+  const { sourceElement, sourceEvent, response, text } = event.detail.ctx;
   if (response.status >= 400) {
     event.preventDefault();
     showError(sourceElement, problemIn(text).error);
-  } else {
+  } else if (["submit", "click"].includes(sourceEvent?.type)) { // not a preview, which may arrive after a refusal
     sourceElement.closest("form")?.querySelector(".error")?.replaceChildren();
   }
 });

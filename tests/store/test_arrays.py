@@ -1,3 +1,6 @@
+import gc
+import time
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
@@ -37,3 +40,25 @@ def test_one_changed_bit_is_noticed(kept, tmp_path):
     file.write_bytes(file.read_bytes()[:-1] + b"\x01")
     with pytest.raises(arrays.DamagedError):
         arrays.load(Kept, tmp_path / "kept")
+
+
+def test_threads_can_load_at_once_while_garbage_is_collected(kept, tmp_path):
+    class Litter:
+        def __del__(self):
+            time.sleep(0)  # lets another thread in, in the middle of whatever set off the collection
+
+    def load(depth):
+        if depth:
+            return load(depth - 1)
+        litter = Litter()
+        litter.cycle = litter
+        del litter
+        return arrays.load(Kept, tmp_path / "kept").names
+
+    thresholds = gc.get_threshold()
+    gc.set_threshold(20)
+    try:
+        with ThreadPoolExecutor(4) as pool:
+            assert list(pool.map(load, [*range(10)] * 30)) == [["æ"]] * 300
+    finally:
+        gc.set_threshold(*thresholds)

@@ -4,6 +4,7 @@ import asyncio
 import csv
 import errno
 import io
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from fastapi import Request
@@ -45,7 +46,11 @@ def post_slowly(site, path, megabytes, **headers):
     fields = {"host": "testserver", "content-type": "application/json"}
     fields |= {name.replace("_", "-"): value for name, value in headers.items()}
     scope = {"type": "http", "method": "POST", "path": path, "query_string": b"", "scheme": "http"}
-    asyncio.run(site.app(scope | {"headers": [(k.encode(), v.encode()) for k, v in fields.items()]}, receive, send))
+    with ThreadPoolExecutor(1) as pool:  # Playwright may be running an event loop in this thread
+        pool.submit(
+            asyncio.run,
+            site.app(scope | {"headers": [(k.encode(), v.encode()) for k, v in fields.items()]}, receive, send),
+        ).result()
     return sent[0]["status"], taken
 
 

@@ -122,7 +122,7 @@ def test_phenotypes_are_renamed_copied_and_deleted(phenotype, page):
     expect(page.get_by_role("rowheader")).to_have_text(["Delirium"])
 
 
-def test_quick_keys_a_lost_connection_and_an_old_link_mislead_nobody(workspace, phenotype, page):
+def test_quick_keys_a_lost_connection_and_an_old_link_mislead_nobody(workspace, phenotype, server, page):
     page.goto(f"/phenotypes/{phenotype.id}?patient=99-3")  # from before an import
     expect(page.locator("#rows > li")).to_have_count(30)
     first, second = listed(page)[:2]
@@ -133,17 +133,17 @@ def test_quick_keys_a_lost_connection_and_an_old_link_mislead_nobody(workspace, 
     expect(page.locator("#patient .verdict")).to_have_text("yes")
     expect(page.locator("[data-act=bookmark]")).to_have_attribute("aria-pressed", "false")
 
-    page.route("**/patients/*", lambda route: route.abort())
+    server.stop()
     page.keyboard.press("j")
     expect(page.locator("#patient")).to_contain_text("cannot be reached")
-    page.unroute_all()
+    server.start()
     expect(page.locator("#patient h2")).to_have_text(f"Patient {second}")
 
-    page.route("**/status*", lambda route: route.abort())
+    server.stop()
     expect(page.locator("#status")).to_have_text("Not connected")
     for anchors in (["confused", "agitated"], ["confused"]):
         edit_definition(workspace, phenotype.id, lambda _, new=anchors: Definition.typed(new), "Edited", "other")
-    page.unroute_all()
+    server.start()
     expect(page.locator("#toast")).to_contain_text("After 2 changes")
 
     # Undo is offered only while it would take back what the message names.

@@ -4,6 +4,7 @@ import json
 import os
 import secrets
 import shutil
+import threading
 import typing
 import zlib
 from collections.abc import Iterable
@@ -22,6 +23,8 @@ T = TypeVar("T")
 _MANIFEST = "manifest.json"
 _SPARSE = {"csr": sp.csr_array, "csc": sp.csc_array}
 _CHUNK_BYTES = 1 << 20
+# NumPy reads a header with ast.parse, which on Python 3.11 can raise SystemError if two threads are in it at once.
+_READING_HEADER = threading.Lock()
 
 
 class DamagedError(Exception):
@@ -102,7 +105,8 @@ def _decode(stored: Any, kind: Any, folder: Path) -> Any:
     if stored is None:
         return None
     if isinstance(stored, dict) and "$array" in stored:
-        return np.asarray(np.load(folder / stored["$array"], mmap_mode="r", allow_pickle=False))
+        with _READING_HEADER:
+            return np.asarray(np.load(folder / stored["$array"], mmap_mode="r", allow_pickle=False))
     if isinstance(stored, dict) and "$sparse" in stored:
         parts = tuple(_decode(part, None, folder) for part in stored["parts"])
         return _SPARSE[stored["$sparse"]](parts, shape=tuple(stored["shape"]))
