@@ -1,4 +1,6 @@
 import shutil
+import subprocess
+import sys
 
 import numpy as np
 
@@ -9,7 +11,7 @@ from anchorlab.services.fitting import current_fit, refit, stored_fit
 from anchorlab.services.labels import set_bookmark, set_label
 from anchorlab.services.phenotypes import get_phenotype
 from anchorlab.services.workbench import fit_status, open_bench
-from tests.serving import Server
+from tests.serving import Server, environment_of
 
 
 def test_a_slow_old_fit_never_replaces_a_newer_one(workspace, cohort, phenotype):
@@ -64,3 +66,17 @@ def test_filters(workspace, cohort, phenotype, ward):
     assert listed(attribute="sex:F", show="anchor:age>=85") == old & set(people.patient_id[people.sex == "F"])
     assert listed(search="Haloperidol") == set(notes.patient_id[notes.text.str.contains(r"(?i)\bhaloperidol\b")])
     assert listed(search=ids[7]) == {ids[7]}
+
+
+def test_many_fits_can_be_open_under_the_usual_limit_on_files(workspace, cohort, phenotype):
+    script = f"""
+import resource
+resource.setrlimit(resource.RLIMIT_NOFILE, (256, resource.getrlimit(resource.RLIMIT_NOFILE)[1]))
+from anchorlab.services import cohorts, fitting, phenotypes, workspace
+opened = workspace.open_workspace()
+for name in range(16):
+    copy = phenotypes.copy_phenotype(opened, {phenotype.id}, str(name), "a")
+    print(fitting.current_fit(opened, cohorts.get_cohort(opened, {cohort.id}), copy.id)[0].revision)
+"""
+    printed = subprocess.check_output([sys.executable, "-c", script], env=environment_of(workspace))
+    assert printed.split() == [b"1"] * 16

@@ -38,7 +38,7 @@ def observe(index: Index, definition: Definition, anchor: Anchor, pattern: Patte
         return found[facts_in_scope(index, found, anchor.scope, definition.window)]
     found = find_words(index, pattern, row)
     found = found[index.marks_of(found, len(pattern.tokens)) & int(definition.ignored_marks(anchor)) == 0]
-    return found[positions_in_scope(index, found, anchor.scope, definition.window)]
+    return np.asarray(found[positions_in_scope(index, found, anchor.scope, definition.window)])
 
 
 def count_observations(index: Index, definition: Definition, anchor: Anchor) -> Ints:

@@ -11,6 +11,7 @@ from sqlalchemy.exc import ArgumentError, DBAPIError
 
 from anchorlab.core.errors import UserError
 from anchorlab.services.settings import Settings
+from anchorlab.store.arrays import allow_many_maps
 from anchorlab.store.database import connect, writing
 from anchorlab.store.faults import fault_of
 from anchorlab.store.migrating import migrate
@@ -46,6 +47,7 @@ class Workspace:
 
 def open_workspace(settings: Settings | None = None) -> Workspace:
     """Create the data folder and the database if they are new, and migrate the database if it is old."""
+    allow_many_maps()
     try:
         settings = settings or Settings()
     except ValidationError as error:

@@ -4,6 +4,7 @@ import json
 import os
 import secrets
 import shutil
+import sys
 import threading
 import typing
 import zlib
@@ -23,6 +24,7 @@ T = TypeVar("T")
 _MANIFEST = "manifest.json"
 _SPARSE = {"csr": sp.csr_array, "csc": sp.csc_array}
 _CHUNK_BYTES = 1 << 20
+_OPEN_FILES = 8192
 # NumPy reads a header with ast.parse, which on Python 3.11 can raise SystemError if two threads are in it at once.
 _READING_HEADER = threading.Lock()
 
@@ -56,6 +58,16 @@ def load(kind: type[T], folder: Path) -> T:
         return typing.cast(T, _decode(json.loads((folder / "value.json").read_bytes()), kind, folder))
     except (FileNotFoundError, ValueError, KeyError) as error:
         raise DamagedError(folder) from error
+
+
+def allow_many_maps() -> None:
+    """Each mapped array holds a file open, and a long-lived process keeps more than the usual 256 or 1,024."""
+    if sys.platform != "win32":
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        if 0 <= soft < _OPEN_FILES:  # a negative limit is none
+            resource.setrlimit(resource.RLIMIT_NOFILE, (_OPEN_FILES if hard < 0 else min(hard, _OPEN_FILES), hard))
 
 
 def remove(folder: Path) -> None:
