@@ -3,11 +3,12 @@
 import hashlib
 import json
 from collections.abc import Iterator
-from typing import Any, Literal, get_origin, get_type_hints
+from typing import Any, Literal, get_type_hints
 
 import numpy as np
 from pydantic import BaseModel, create_model
 
+from anchorlab.core.arrays import Floats
 from anchorlab.core.context.cues import load_cues
 from anchorlab.core.errors import UserError
 from anchorlab.core.learning.mentions import LONGEST_PHRASE
@@ -22,7 +23,7 @@ VERSION = 1  # raise it whenever the same file would give other scores
 MAX_BYTES = 50_000_000
 
 _MODEL_FIELDS = get_type_hints(Model)
-_ARRAYS = [name for name, kind in _MODEL_FIELDS.items() if get_origin(kind) is np.ndarray]  # each is by term
+_ARRAYS = [name for name, kind in _MODEL_FIELDS.items() if kind == Floats]  # each is by term
 _AS_WRITTEN: dict[str, Any] = _MODEL_FIELDS | dict.fromkeys(_ARRAYS, list[float])
 _SCORER_FIELDS: dict[str, Any] = get_type_hints(Scorer) | {"model": create_model("Model", **_AS_WRITTEN) | None}
 _HEAD: dict[str, Any] = {"format": Literal["anchorlab-model"], "version": Literal[1]}

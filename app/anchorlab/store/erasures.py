@@ -1,11 +1,13 @@
 """Patients who are to be erased, and their removal from every table."""
 
+import time
 from collections.abc import Collection
 from contextlib import closing
 
 from sqlalchemy import Column, Connection, Engine, Table, Text, false, func, or_, select
 
 from anchorlab.store.audit import audit_log
+from anchorlab.store.database import BUSY_SECONDS
 from anchorlab.store.jobs import jobs
 from anchorlab.store.phenotypes import phenotypes
 from anchorlab.store.schema import all_tables, metadata, owner_column
@@ -73,6 +75,10 @@ def empty_log(engine: Engine) -> bool:
     if engine.dialect.name != "sqlite":
         return True
     with closing(engine.raw_connection()) as connection:
-        cursor = connection.cursor()
-        cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")
-        return not cursor.fetchall()[0][0]
+        cursor, deadline = connection.cursor(), time.monotonic() + BUSY_SECONDS
+        while True:  # SQLite waits for readers, but not for another connection's checkpoint
+            cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+            busy = cursor.fetchall()[0][0]
+            if not busy or time.monotonic() > deadline:
+                return not busy
+            time.sleep(0.1)
