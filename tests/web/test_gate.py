@@ -8,15 +8,19 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from fastapi import Request
-from sqlalchemy import event, text
+from sqlalchemy import event, select, text
+from sqlalchemy.exc import DBAPIError
 
 from anchorlab.core.errors import UserError
 from anchorlab.services import audit
+from anchorlab.services.audit import recording_change
 from anchorlab.services.cohorts import delete_cohort
+from anchorlab.services.fitting import current_fit
 from anchorlab.services.indexes import open_index
 from anchorlab.services.patient_records import patient_key
 from anchorlab.services.users import get_user
 from anchorlab.store.audit import Actor, add_entry
+from anchorlab.store.schema import metadata
 from anchorlab.web.access import Who, allow
 from anchorlab.web.gate import MAX_BODY_MEGABYTES
 from tests.people import COOKIE, HTML, Site
@@ -128,6 +132,64 @@ def test_no_patient_is_shown_if_the_log_cannot_be_written(site, workspace, cohor
         db.execute(text("DROP TABLE audit_log"))
     answer = site.lead.post(path)
     assert answer.status_code == 500 and list(answer.json()) == ["error"] and patient_id not in answer.text
+
+
+def stored(workspace):
+    with workspace.read() as db:
+        tables = [table for name, table in metadata.tables.items() if name not in ("audit_log", "credentials")]
+        return {table.name: db.execute(select(table)).all() for table in tables}
+
+
+def test_nothing_changes_if_the_log_cannot_be_written(site, workspace, cohort, phenotype, anchorlab):
+    here, named = f"/phenotypes/{phenotype.id}", ("--cohort", cohort.name)
+    current_fit(workspace, cohort, phenotype.id)
+    changes = {
+        f"{here}/anchors": {"anchor": "agitated"},
+        f"{here}/patients/{patient_key(cohort, 3)}/label": {"verdict": "yes"},
+        f"{here}/dismissals": {"anchor": "pain"},
+        f"{here}/review/next": {},
+        f"{here}/cutoff": {"top": 5},
+        f"{here}/samples": {"size": 20},
+        f"{here}/delete": {},
+        f"/cohorts/{cohort.id}/delete": {},
+    }
+    commands = [
+        ("phenotype", "create", "Other", *named),
+        ("cutoff", "set", "--top", 5, "--phenotype", phenotype.name, *named),
+        ("model", "release", "First", "--phenotype", phenotype.name, *named),
+        ("cohort", "delete", "--yes", *named),
+    ]
+    with workspace.write() as db:
+        db.execute(text("ALTER TABLE audit_log RENAME TO away"))
+    before = stored(workspace)
+    assert {site.lead.post(path, data=form).status_code for path, form in changes.items()} == {500}
+    for command in commands:
+        with pytest.raises(DBAPIError, match="audit_log"):
+            anchorlab(*command)
+    assert stored(workspace) == before
+
+
+def test_a_change_and_its_entry_take_one_transaction(site, workspace, cohort, phenotype):
+    here, commits = f"/phenotypes/{phenotype.id}", []
+    current_fit(workspace, cohort, phenotype.id)
+    site.lead.post(f"{here}/samples", data={"size": 20})
+    event.listen(workspace.engine, "commit", commits.append)
+    site.lead.post(f"{here}/patients/{patient_key(cohort, 3)}/bookmark", data={"on": True})
+    site.lead.post(f"{here}/review/next")
+    site.lead.post(f"{here}/blind/1/answer", data={"card": 0, "verdict": "yes"})
+    assert len(commits) == 3
+    assert [(each.action, each.outcome, bool(each.patient_id)) for each in site.log()[-3:]] == [
+        (action, "done", True)
+        for action in ("bookmarked a patient", "was given a patient to review", "gave a blind verdict")
+    ]
+
+
+def test_a_command_is_recorded_before_it_starts_and_completed_after(site, workspace):
+    with recording_change(workspace, "tester", "worked", None):
+        assert [each.outcome for each in site.log(action="worked")] == ["begun"]
+    with pytest.raises(UserError), recording_change(workspace, "tester", "worked", None):
+        raise UserError("No.")
+    assert [each.outcome for each in site.log(action="worked")] == ["done", "failed"]
 
 
 def test_a_fault_is_logged_by_type_and_place_and_its_message_goes_nowhere(site, caplog):

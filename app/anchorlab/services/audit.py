@@ -1,9 +1,12 @@
 """Record what commands do, and search and export the audit log."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
 import pandas as pd
 from sqlalchemy import RowMapping
+from sqlalchemy.exc import DBAPIError
 
 from anchorlab.core.errors import UserError
 from anchorlab.services.spreadsheets import to_csv
@@ -11,6 +14,7 @@ from anchorlab.services.workspace import Workspace
 from anchorlab.store.audit import Actor, Search, add_entry, audit_log, count_entries, find_entries
 from anchorlab.store.cohorts import Cohort
 from anchorlab.store.members import Place
+from anchorlab.store.open_entries import OpenEntry, opened, store_entry
 
 PAGE_SIZE = 100
 MAX_EXPORT = 200_000  # entries; the file is built in memory
@@ -25,9 +29,25 @@ class Page:
 def record_command(
     workspace: Workspace, author: str, action: str, cohort: Cohort | None = None, phenotype: str = "", detail: str = ""
 ) -> None:
-    """Call it before an export is written, so that nothing leaves unrecorded, and after an import has succeeded."""
+    """Call it before an export is written, so that nothing leaves unrecorded."""
     with workspace.write() as db:
         add_entry(db, Actor(author), action, detail, Place(cohort.id, cohort.name, phenotype) if cohort else None)
+
+
+@contextmanager
+def recording_change(workspace: Workspace, author: str, action: str, place: Place | None) -> Iterator[OpenEntry]:
+    """Around what a command changes. That can take many transactions, so the entry goes first and is completed."""
+    with opened(OpenEntry(Actor(author), action, place=place, outcome="begun")) as entry:
+        store_entry(workspace.engine)
+        try:
+            yield entry
+        except BaseException:
+            entry.outcome = "failed"
+            with suppress(DBAPIError):  # the first error is the one to tell
+                store_entry(workspace.engine)
+            raise
+        entry.outcome = "done"
+        store_entry(workspace.engine)
 
 
 def search_log(workspace: Workspace, search: Search, before: int | None = None) -> Page:

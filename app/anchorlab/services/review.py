@@ -13,6 +13,7 @@ from anchorlab.services.phenotypes import existing_phenotype
 from anchorlab.services.workbench import Bench
 from anchorlab.services.workspace import Workspace
 from anchorlab.store.labels import Ids, Label, Verdict, current_labels
+from anchorlab.store.open_entries import entry_in_hand
 from anchorlab.store.review_cards import Card, change_card, give_card, list_cards
 from anchorlab.store.schema import now
 
@@ -70,6 +71,7 @@ def deal(
         taken.update(current_labels(db, bench.phenotype.id) if exclusive else ())
         for row, term in candidates(taken):
             if (ids := bench.index.ids_of(row)) not in taken:
+                entry_in_hand().patient_id = ids[0]
                 return Dealt(give_card(db, bench.phenotype.id, queue, reviewer, ids), row, term)
     return None
 

@@ -16,6 +16,7 @@ from anchorlab.services.verdicts import check_comment
 from anchorlab.services.workspace import Workspace
 from anchorlab.store import samples as store
 from anchorlab.store.labels import Ids, Verdict
+from anchorlab.store.open_entries import entry_in_hand
 from anchorlab.store.samples import Answer, Round, Sample, Sampled
 
 Outcome: TypeAlias = Literal["yes", "no", "unsure", "disputed", "unanswered"]
@@ -113,7 +114,7 @@ def answer_blind(
     comment: str,
     reviewer: str,
     adjudicating: bool = False,
-) -> tuple[Review, Sampled]:
+) -> Review:
     """An empty verdict takes the reviewer's own answer back. Nobody's answer replaces another's."""
     check_comment(comment)
     with workspace.write() as db:
@@ -121,11 +122,12 @@ def answer_blind(
         patient = next((each for each in review.patients if each.place == place), None)
         if patient is None:
             raise NotFoundError("This patient is no longer in the sample. Go on with the next.")
+        entry_in_hand().patient_id = patient.patient_id
         round_ = _final(review, patient, reviewer) if adjudicating else _own_round(review, patient, reviewer)
         answer, before = Answer(verdict, comment, reviewer), review.answers.get((patient.ids, round_))
         if answer != before and (verdict or before):
             store.add_answers(db, sample, round_, [(patient.ids, answer)])
-        return read_review(db, review.sample), patient
+        return read_review(db, review.sample)
 
 
 def _own_round(review: Review, patient: Sampled, reviewer: str) -> Round:

@@ -12,9 +12,10 @@ from sqlalchemy.exc import ArgumentError, DBAPIError
 from anchorlab.core.errors import UserError
 from anchorlab.services.settings import Settings
 from anchorlab.store.arrays import allow_many_maps
-from anchorlab.store.database import connect, writing
+from anchorlab.store.database import connect
 from anchorlab.store.faults import fault_of
 from anchorlab.store.migrating import migrate
+from anchorlab.store.open_entries import writing_with_entry
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,8 @@ class Workspace:
         return self.engine.connect()
 
     def write(self) -> AbstractContextManager[Connection]:
-        return writing(self.engine)
+        """A transaction, which also stores the audit entry of the request or command."""
+        return writing_with_entry(self.engine)
 
     @property
     def derived(self) -> Path:

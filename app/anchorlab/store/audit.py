@@ -1,4 +1,4 @@
-"""Who did what. Entries are only added; erasing a patient blanks their id."""
+"""Who did what. An entry changes only while its action is under way, and when its patient is erased."""
 
 from dataclasses import dataclass
 from datetime import date, datetime, time
@@ -10,7 +10,7 @@ from anchorlab.store.members import Place
 from anchorlab.store.schema import created_column, id_column, metadata
 from anchorlab.store.users import name_key, users
 
-Outcome: TypeAlias = Literal["done", "failed", "refused"]
+Outcome: TypeAlias = Literal["done", "failed", "refused", "begun"]  # a command that is running, or was killed
 MAX_TEXT = 500  # characters kept of each field
 
 # No foreign keys: an entry outlives what it names, and ids are never used twice.
@@ -60,10 +60,19 @@ def add_entry(
     place: Place | None = None,
     patient_id: str = "",
     outcome: Outcome = "done",
-) -> None:
+) -> int:
     values = {"action": action, "detail": detail, "patient_id": patient_id, "outcome": outcome}
     values |= vars(actor) | (vars(place) if place else {})
-    db.execute(audit_log.insert(), {name: _storable(value) for name, value in values.items()})
+    storable = {name: _storable(value) for name, value in values.items()}
+    return int(db.execute(audit_log.insert().returning(audit_log.c.id), storable).scalar_one())
+
+
+def amend_entry(
+    db: Connection, entry_id: int, detail: str, place: Place | None, patient_id: str, outcome: Outcome
+) -> None:
+    """Without a place, it keeps its own."""
+    values = {"detail": detail, "patient_id": patient_id, "outcome": outcome} | (vars(place) if place else {})
+    db.execute(audit_log.update().filter_by(id=entry_id), {name: _storable(value) for name, value in values.items()})
 
 
 def find_entries(db: Connection, search: Search, limit: int, before: int | None = None) -> list[RowMapping]:

@@ -16,6 +16,7 @@ from anchorlab.store.audit import Actor
 from anchorlab.store.cohorts import Cohort
 from anchorlab.store.credentials import Credential
 from anchorlab.store.members import Place, Role, find_place, roles_of_user
+from anchorlab.store.open_entries import OpenEntry
 from anchorlab.store.users import User
 from anchorlab.web.cookies import read_cookie
 
@@ -54,6 +55,7 @@ class Visit:
     place: Place | None = None
     admitted: bool = False
     refused: bool = False  # although signed in
+    entry: OpenEntry = field(default_factory=OpenEntry)
 
 
 RULES: dict[Callable[..., Any], Rule] = {}
@@ -68,8 +70,9 @@ def allow(who: Who, audit: str | None = None, polling: bool = False) -> Callable
 
 
 def audit_detail(request: Request, detail: str = "", patient_id: str = "") -> None:
-    """Say what, or whom, the request's audit entry is about."""
-    request.state.audit = (detail, patient_id)
+    """Say what, or whom, the request's audit entry is about. Said before a change, it saves a transaction."""
+    entry = visit_of(request).entry
+    entry.detail, entry.patient_id = detail, patient_id
 
 
 def visit_of(request: Request) -> Visit:
@@ -111,6 +114,7 @@ def enforce(request: Request) -> None:
         request.state.user = user = visit.credential.user
         request.state.user_name = user.name
         _check_role(request, visit, user, rule.who)
+        visit.entry.actor, visit.entry.action, visit.entry.place = actor_of(request), rule.audit or "", visit.place
     visit.admitted = True
 
 

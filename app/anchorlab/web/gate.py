@@ -5,7 +5,7 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.routing import APIRoute
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from anchorlab.store.audit import Outcome, add_entry
+from anchorlab.store.open_entries import opened, store_entry
 from anchorlab.web.access import actor_of, enforce, visit_of
 from anchorlab.web.errors import answer, explain
 
@@ -24,14 +24,18 @@ class Gate:
         if scope["type"] != "http":
             await self.app(scope, receive, send)
             return
-        request, recorded, started = Request(scope), False, False
+        request = Request(scope)
+        with opened(visit_of(request).entry):
+            await self._serve(request, receive, send)
+
+    async def _serve(self, request: Request, receive: Receive, send: Send) -> None:
+        scope, recorded, started = request.scope, False, False
 
         async def record_once(status: int) -> None:
             nonlocal recorded
-            visit = visit_of(request)
-            if not recorded and visit.credential and (visit.refused or (visit.rule and visit.rule.audit)):
+            if not recorded:
                 recorded = True
-                await run_in_threadpool(_record, request, status)
+                await _complete_entry(request, status)
 
         async def send_recorded(message: Message) -> None:
             nonlocal started
@@ -80,10 +84,14 @@ def _check_size(size: int, limit: int) -> None:
         raise HTTPException(413, f"This request is larger than the limit of {limit:,} bytes. Send less at a time.")
 
 
-def _record(request: Request, status: int) -> None:
+async def _complete_entry(request: Request, status: int) -> None:
+    """A change has stored it already, so this writes only for a view, a failure, or a detail that came later."""
     visit = visit_of(request)
-    action = (visit.rule and visit.rule.audit) or f"asked for {request.method} {request.scope['route'].path}"
-    outcome: Outcome = "refused" if visit.refused or status == 403 else "failed" if status >= 400 else "done"
-    detail, patient_id = getattr(request.state, "audit", ("", ""))
-    with request.app.state.workspace.write() as db:
-        add_entry(db, actor_of(request), action, detail, visit.place, patient_id, outcome)
+    entry = visit.entry
+    if visit.credential and visit.refused:
+        asked = f"asked for {request.method} {request.scope['route'].path}"
+        entry.actor, entry.action = actor_of(request), (visit.rule and visit.rule.audit) or asked
+        entry.place = visit.place
+    entry.outcome = "refused" if visit.refused or status == 403 else "failed" if status >= 400 else "done"
+    if entry.is_owed:
+        await run_in_threadpool(store_entry, request.app.state.workspace.engine)

@@ -2,13 +2,12 @@
 
 from typing import Annotated, Any
 
-from fastapi import Form, Request
+from fastapi import Form
 
 from anchorlab.services.review import Dealt, recent_yield
 from anchorlab.services.review_cards import view_card
 from anchorlab.services.workbench import Bench
 from anchorlab.services.workspace import Workspace
-from anchorlab.web.access import audit_detail
 from anchorlab.web.responses import templates
 
 Holding = Annotated[list[int], Form(default_factory=list)]
@@ -19,11 +18,10 @@ def progress_of(workspace: Workspace, phenotype_id: int, queue: str, reviewer: s
     return {"progress": templates.get_template("review/yield.html").render(found=found)}
 
 
-def cards_of(request: Request, bench: Bench, dealt: Dealt | None) -> dict[str, Any]:
+def cards_of(bench: Bench, dealt: Dealt | None) -> dict[str, Any]:
     """One patient a request, so that the audit log names each."""
     if dealt is None:
         return {"cards": []}
     view = view_card(bench, dealt.row, dealt.term)
-    audit_detail(request, patient_id=view.record.patient_id)
     html = templates.get_template("review/evidence.html").render(vars(view), term=dealt.term)
     return {"cards": [{"id": dealt.card, "html": html}]}

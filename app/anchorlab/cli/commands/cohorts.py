@@ -8,7 +8,7 @@ import numpy as np
 import typer
 
 from anchorlab.cli.console import AsJson, CohortName, print_json, showing_progress, tell
-from anchorlab.cli.subjects import audit
+from anchorlab.cli.subjects import audited
 from anchorlab.core.errors import UserError
 from anchorlab.ingest.reading import read_table
 from anchorlab.services.cohorts import cohort_named, delete_cohort, list_cohorts, rename_cohort
@@ -50,10 +50,10 @@ def erase(
     workspace = open_workspace()
     found, who = cohort_named(workspace, cohort), counted(len(set(patient_ids)), "patient")
     _confirm(f"Erase {who} from “{found.name}” and its sub-cohorts?", yes)
-    holders = request_erasure(workspace, found, patient_ids) or [found]
-    with showing_progress() as progress:
-        erase_pending(workspace, found.id, progress)
-    audit(workspace, f"erased {who}", found)
+    with audited(workspace, f"erased {who}", found):
+        holders = request_erasure(workspace, found, patient_ids) or [found]
+        with showing_progress() as progress:
+            erase_pending(workspace, found.id, progress)
     tell(f"Erased {who} from {', '.join(each.name for each in holders)}. Backups and exports are not touched.")
 
 
@@ -73,8 +73,8 @@ def rename(name: NewName, cohort: CohortName) -> None:
     """Give a cohort another name."""
     workspace = open_workspace()
     found = cohort_named(workspace, cohort)
-    rename_cohort(workspace, found, name)
-    audit(workspace, "renamed the cohort", found)
+    with audited(workspace, "renamed the cohort", found):
+        rename_cohort(workspace, found, name)
     tell("Renamed.")
 
 
@@ -84,8 +84,8 @@ def delete(cohort: CohortName, yes: Yes = False) -> None:
     workspace = open_workspace()
     found = cohort_named(workspace, cohort)
     _confirm(f"Delete “{found.name}” with its records, phenotypes and labels?", yes)
-    heirs = delete_cohort(workspace, found)
-    audit(workspace, f"deleted the cohort “{found.name}”")
+    with audited(workspace, f"deleted the cohort “{found.name}”"):
+        heirs = delete_cohort(workspace, found)
     tell(f"Deleted “{found.name}”.")
     with showing_progress() as progress:
         for heir in heirs:
@@ -119,9 +119,8 @@ def subset(
         found = phenotype_named(workspace, parent, phenotype)
         _, fit = current_fit(workspace, parent, found.id)
         rows = filtered_rows(open_bench(workspace, parent, found, None), fit, filters)[tab][:top]
-    with showing_progress() as progress:
+    with audited(workspace, "saved a sub-cohort", parent), showing_progress() as progress:
         made = make_subcohort(workspace, parent, name, rows, progress)
-    audit(workspace, "saved a sub-cohort", parent)
     print(_line(made))
 
 

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from anchorlab.cli.console import AsJson, CohortName, Out, PhenotypeName, print_json, tell
-from anchorlab.cli.subjects import audit, open_phenotype
+from anchorlab.cli.subjects import audit, audited, open_phenotype
 from anchorlab.core.errors import UserError
 from anchorlab.services.cutoffs import chosen_cutoff, selected_by, set_cutoff
 from anchorlab.services.fitting import current_fit
@@ -44,13 +44,13 @@ def set_(
     if sum(given is not None for given in (top, sensitivity, precision)) + suggested != 1:
         raise UserError("Give one of --top, --sensitivity, --precision and --suggested.")
     workspace, own, found = open_phenotype(cohort, phenotype)
-    if sensitivity is not None:
-        aim_cutoff(workspace, own, found, "sensitivity", sensitivity)
-    elif precision is not None:
-        aim_cutoff(workspace, own, found, "precision", precision)
-    else:
-        set_cutoff(workspace, own, found.id, top)
-    audit(workspace, "moved the cut-off", own, found.name)
+    with audited(workspace, "moved the cut-off", own, found.name):
+        if sensitivity is not None:
+            aim_cutoff(workspace, own, found, "sensitivity", sensitivity)
+        elif precision is not None:
+            aim_cutoff(workspace, own, found, "precision", precision)
+        else:
+            set_cutoff(workspace, own, found.id, top)
     show(cohort, phenotype)
 
 

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from anchorlab.cli.console import CohortName, showing_progress, tell
-from anchorlab.cli.subjects import audit
+from anchorlab.cli.subjects import audited
 from anchorlab.core.errors import UserError
 from anchorlab.core.growth import has_stays
 from anchorlab.core.records import Unit
@@ -19,6 +19,7 @@ from anchorlab.services.leftovers import scratch_space
 from anchorlab.services.mappings import mapping_file, save_mapping
 from anchorlab.services.spreadsheets import to_csv
 from anchorlab.services.workspace import open_workspace
+from anchorlab.store.members import Place
 
 app = typer.Typer()
 
@@ -49,7 +50,8 @@ def import_(
     workspace = open_workspace()
     base = cohort_if_any(workspace, cohort)
     settings = settings_for(workspace, base, cohort, language.replace(",", " ").split(), unit)
-    with showing_progress() as progress:
+    with audited(workspace, "imported records", base) as entry, showing_progress() as progress:
+        entry.detail = "" if base else f"as the new cohort “{cohort}”"
         with scratch_space(workspace):
             if paths:
                 reading = read_records(paths, options, lambda step: progress(step, 0))
@@ -69,7 +71,7 @@ def import_(
             progress,
             lambda db, to: save_mapping(db, to.id, reading.mapping),
         )
-    audit(workspace, "imported records", imported.cohort)
+        entry.place = Place(imported.cohort.id, imported.cohort.name)
     report = report_of(reading, imported)
     _tell_report(report, rejected)
     if not base and not unit and has_stays(reading.records):

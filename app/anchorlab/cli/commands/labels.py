@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from anchorlab.cli.console import CohortName, PhenotypeName, author, tell
-from anchorlab.cli.subjects import audit
+from anchorlab.cli.subjects import audited
 from anchorlab.services.cohorts import cohort_named
 from anchorlab.services.label_files import LabelChoices, Others, Use, import_labels
 from anchorlab.services.phenotypes import phenotype_named
@@ -29,8 +29,8 @@ def import_(
     workspace = open_workspace()
     found = cohort_named(workspace, cohort)
     own, choices = phenotype_named(workspace, found, phenotype), LabelChoices(use, others, column, named)
-    outcome, *notices = import_labels(workspace, found, own, file, choices, author())
-    audit(workspace, "imported labels", found, own.name)
+    with audited(workspace, "imported labels", found, own.name):
+        outcome, *notices = import_labels(workspace, found, own, file, choices, author())
     for notice in notices:
         tell(notice)
     print(outcome)

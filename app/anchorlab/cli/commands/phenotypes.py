@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 import typer
 
 from anchorlab.cli.console import Anchors, AsJson, CohortName, Out, author, print_json, tell
-from anchorlab.cli.subjects import audit, open_phenotype
+from anchorlab.cli.subjects import audit, audited, open_phenotype
 from anchorlab.core.definition import Definition
 from anchorlab.core.errors import UserError
 from anchorlab.core.facts import key_of
@@ -39,8 +39,8 @@ def create(name: Name, cohort: CohortName, anchors: Anchors = None) -> None:
     found = cohort_named(workspace, cohort)
     for anchor in definition.anchors:
         check_anchor(workspace, found, definition, anchor)
-    created = create_phenotype(workspace, found, name, definition, author())
-    audit(workspace, "created a phenotype", found, created.name)
+    with audited(workspace, "created a phenotype", found, name):
+        created = create_phenotype(workspace, found, name, definition, author())
     tell(f"Created “{created.name}”.")
 
 
@@ -90,9 +90,10 @@ def import_(
     report = import_report(workspace, found, offer, Choices(instead, only_matching=only_matching))
     if name is None:
         name = free_name(workspace, found, offer)
-    saved = None if dry_run else save_import(workspace, found, offer, report, name, author())
-    if saved:
-        audit(workspace, "imported a definition", found, saved.name)
+    saved = None
+    if not dry_run:
+        with audited(workspace, "imported a definition", found, name):
+            saved = save_import(workspace, found, offer, report, name, author())
     _print_report(report)
     outcome = f"Imported “{saved.name}”" if saved else "Nothing was saved"
     tell(f"{outcome}. {report.anchored:,} {found.unit}{' is' if report.anchored == 1 else 's are'} anchored.")

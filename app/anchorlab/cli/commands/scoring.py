@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from anchorlab.cli.console import CohortName, Out, PhenotypeName, author, showing_progress, tell
-from anchorlab.cli.subjects import open_phenotype
+from anchorlab.cli.subjects import audit, audited, open_phenotype
 from anchorlab.core.errors import UserError
 from anchorlab.ingest.mapping import ImportMapping
 from anchorlab.ingest.model_files import write_model
@@ -32,7 +32,8 @@ def release_(name: str, cohort: CohortName, phenotype: PhenotypeName) -> None:
     """Name the current revision, and freeze its model."""
     workspace, its_cohort, found = open_phenotype(cohort, phenotype)
     current_fit(workspace, its_cohort, found.id)
-    made = create_release(workspace, its_cohort, found, name, author())
+    with audited(workspace, "released a revision", its_cohort, found.name):
+        made = create_release(workspace, its_cohort, found, name, author())
     tell(f"Released revision {made.revision} of “{found.name}” as “{made.name}”.")
 
 
@@ -47,6 +48,7 @@ def export(
     """Write a frozen scorer, for `anchorlab score`."""
     workspace, its_cohort, found = open_phenotype(cohort, phenotype)
     scorer = choose_scorer(workspace, its_cohort, found, release, current)
+    audit(workspace, "exported the model", its_cohort, found.name)
     out.write_bytes(write_model(scorer).encode())
     origin = scorer.origin
     released = f", as released in “{origin.release}”," if origin.release else ""
@@ -63,6 +65,7 @@ def table(cohort: CohortName, out: Out) -> None:
     workspace = open_workspace()
     found = cohort_named(workspace, cohort)
     rows = released_table(workspace, found)
+    audit(workspace, "exported the released phenotypes", found)
     out.write_bytes(to_csv(rows))
     tell(f"Wrote {len(rows):,} {'synthetic ' * found.synthetic}rows to {out}.")
 

@@ -8,7 +8,7 @@ import pandas as pd
 import typer
 
 from anchorlab.cli.console import AsJson, CohortName, Out, PhenotypeName, author, print_json, tell
-from anchorlab.cli.subjects import audit, open_phenotype
+from anchorlab.cli.subjects import audit, audited, open_phenotype
 from anchorlab.core.errors import UserError
 from anchorlab.core.validation.measures import MEASURES, Figure, Figures
 from anchorlab.services import samples
@@ -42,11 +42,11 @@ def draw(
     workspace, own, found = open_phenotype(cohort, phenotype)
     if not out.parent.is_dir():  # or a sample without a sheet would be left, and go to the blind reviewers first
         raise UserError(f"There is no folder {out.parent}, so no sample was drawn. Check the path.")
-    sample = samples.draw_sample(workspace, own, found.id, size, seed, top, "tuning" if tuning else "sealed")
+    with audited(workspace, "drew a sample", own, found.name):
+        sample = samples.draw_sample(workspace, own, found.id, size, seed, top, "tuning" if tuning else "sealed")
     sheet = blank_sheet(open_review(workspace, sample), own)
     if kept := set_aside(out):
         tell(f"{out} was not a blank sheet, so it has been kept as {kept}.")
-    audit(workspace, "drew a sample", own, found.name)
     _write(sheet, out)
     everyone = ", which is all of them" * (len(sheet) == sum(sample.sizes))
     tell(f"Wrote {sample.kind} sample {sample.number} to {out}: {len(sheet):,} {own.unit}s{everyone}.")
@@ -68,8 +68,8 @@ def record(
     """Read the verdicts from a sheet. A blank is not yet reviewed."""
     workspace, own, found = open_phenotype(cohort, phenotype)
     sample = None if number is None else samples.sample_numbered(workspace, found.id, number)
-    tell(record_sheet(workspace, own, found.id, file, author(), round_, sample))
-    audit(workspace, "recorded verdicts", own, found.name)
+    with audited(workspace, "recorded verdicts", own, found.name):
+        tell(record_sheet(workspace, own, found.id, file, author(), round_, sample))
 
 
 @app.command()

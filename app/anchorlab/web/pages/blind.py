@@ -43,10 +43,8 @@ class _Desk:
         return f"{len(blind_work(review, self.index, self.reviewer, self.adjudicating)):,} left"
 
     def save(self, request: Request, place: int, verdict: Verdict, comment: str) -> dict[str, str]:
-        review, patient = answer_blind(
-            self.workspace, self.sample, place, verdict, comment, self.reviewer, self.adjudicating
-        )
-        audit_detail(request, f"sample {self.sample.number}", patient.patient_id)
+        audit_detail(request, f"sample {self.sample.number}")
+        review = answer_blind(self.workspace, self.sample, place, verdict, comment, self.reviewer, self.adjudicating)
         return {"progress": self.progress(review)}
 
 

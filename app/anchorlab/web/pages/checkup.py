@@ -79,8 +79,8 @@ def review(request: Request, anchor: TheAnchor, key: str, size: Size = SAMPLE_ST
 @router.post("/{key}/next")
 @allow(Who.EDITOR, "was given a patient to review")
 def next_card(
-    request: Request, bench: TheBench, anchor: TheAnchor, key: str, author: Author, holding: Holding, size: Size
+    bench: TheBench, anchor: TheAnchor, key: str, author: Author, holding: Holding, size: Size
 ) -> dict[str, Any]:
-    cards = cards_of(request, bench, next_of_sample(bench, anchor, size, author, holding))
+    cards = cards_of(bench, next_of_sample(bench, anchor, size, author, holding))
     finished = "That was the last of them. Go back to the check-up to see the anchor's precision."
     return cards | progress_of(bench.workspace, bench.phenotype.id, key, author) | {"finished": finished}

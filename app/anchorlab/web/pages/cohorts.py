@@ -44,8 +44,8 @@ def mapping(workspace: TheWorkspace, cohort: TheCohort) -> Response:
 @router.post("/rename")
 @allow(Who.OWNER, "renamed the cohort")
 def rename(request: Request, workspace: TheWorkspace, cohort: TheCohort, name: Text = "") -> Response:
-    rename_cohort(workspace, cohort, name)
     audit_detail(request, name)
+    rename_cohort(workspace, cohort, name)
     return go_to(request, f"/cohorts/{cohort.id}")
 
 

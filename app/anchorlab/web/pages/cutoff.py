@@ -30,8 +30,8 @@ def strip(request: Request, bench: TheBench) -> Response:
 @allow(Who.EDITOR, "moved the cut-off")
 def move(request: Request, bench: TheBench, top: Annotated[int | None, Form()] = None) -> dict[str, str]:
     """Without `top`, it goes back to the suggested place."""
-    set_cutoff(bench.workspace, bench.cohort, bench.phenotype.id, top)
     audit_detail(request, f"top {top}" if top else "as suggested")
+    set_cutoff(bench.workspace, bench.cohort, bench.phenotype.id, top)
     selected = bench.fit and selected_by(bench.fit, chosen_cutoff(bench.workspace, bench.phenotype.id))
     return {"summary": bytes(render(request, "cutoff/summary.html", selected=selected).body).decode()}
 
@@ -46,8 +46,8 @@ def aim(
     aim: Annotated[Aim, Form()],
     percent: Annotated[float, Form(gt=0, le=100)],
 ) -> Response:
-    aim_cutoff(workspace, cohort, phenotype, aim, percent / 100)
     audit_detail(request, f"{aim} {percent:g}%")
+    aim_cutoff(workspace, cohort, phenotype, aim, percent / 100)
     return go_to(request, f"/phenotypes/{phenotype.id}/validate")
 
 

@@ -46,8 +46,11 @@ def remove_anchor(
 
 
 @router.post("/dismissals")
-@allow(Who.EDITOR)
-def dismiss(workspace: TheWorkspace, phenotype: ThePhenotype, author: Author, anchor: Text) -> dict[str, str]:
+@allow(Who.EDITOR, "dismissed a suggestion")
+def dismiss(
+    request: Request, workspace: TheWorkspace, phenotype: ThePhenotype, author: Author, anchor: Text
+) -> dict[str, str]:
+    audit_detail(request, anchor)
     labels.dismiss_suggestion(workspace, phenotype.id, anchor, author)
     return {"dismissed": anchor}
 
@@ -100,7 +103,7 @@ def undo_last(
 
 
 @router.post("/retry")
-@allow(Who.EDITOR)
+@allow(Who.EDITOR, "retried a fit")
 def retry(workspace: TheWorkspace, phenotype: ThePhenotype) -> dict[str, str]:
     if job := latest_job(workspace, FIT, phenotype.id):
         retry_job(workspace, job)

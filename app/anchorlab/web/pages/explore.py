@@ -103,7 +103,7 @@ def progress(workspace: TheWorkspace, map: TheMap) -> dict[str, object]:
 
 
 @router.post(EXPLORE + "/maps/{map_id}/cancel")
-@allow(Who.EDITOR)
+@allow(Who.EDITOR, "cancelled a map")
 def cancel(workspace: TheWorkspace, map: TheMap) -> Response:
     if job := latest_job(workspace, maps.MAP, map.id):
         cancel_job(workspace, job)
@@ -111,7 +111,7 @@ def cancel(workspace: TheWorkspace, map: TheMap) -> Response:
 
 
 @router.post(EXPLORE + "/maps/{map_id}/retry")
-@allow(Who.EDITOR)
+@allow(Who.EDITOR, "retried a map")
 def retry(workspace: TheWorkspace, map: TheMap) -> Response:
     if job := latest_job(workspace, maps.MAP, map.id):
         retry_job(workspace, job)

@@ -47,13 +47,13 @@ def more(request: Request, workspace: TheWorkspace, cohort: TheCohort) -> Respon
 
 
 @router.post("/imports")
-@allow(Who.SIGNED_IN)
+@allow(Who.SIGNED_IN, "began to prepare an import")
 def begin_new(request: Request, workspace: TheWorkspace, author: Author) -> dict[str, str]:
     return {"url": root_of(request) + _path(uploads.start_import(workspace, None, author))}
 
 
 @router.post("/cohorts/{cohort_id}/imports")
-@allow(Who.OWNER)
+@allow(Who.OWNER, "began to prepare an import")
 def begin_more(request: Request, workspace: TheWorkspace, cohort: TheCohort, author: Author) -> dict[str, str]:
     return {"url": root_of(request) + _path(uploads.start_import(workspace, cohort.id, author))}
 

@@ -29,8 +29,8 @@ def create(request: Request, workspace: TheWorkspace, cohort: TheCohort, author:
 def rename(
     request: Request, workspace: TheWorkspace, phenotype: ThePhenotype, name: Text = "", description: Text = ""
 ) -> Response:
-    phenotypes.rename_phenotype(workspace, phenotype.id, name, description)
     audit_detail(request, name)
+    phenotypes.rename_phenotype(workspace, phenotype.id, name, description)
     return Response(headers={"HX-Refresh": "true"})
 
 

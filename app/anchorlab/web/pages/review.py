@@ -39,7 +39,6 @@ def queue(request: Request, _: ThePhenotype, order: Order = "score") -> Response
 @router.post("/next")
 @allow(Who.REVIEWER, "was given a patient to review")
 def next_card(
-    request: Request,
     workspace: TheWorkspace,
     cohort: ItsCohort,
     phenotype: ThePhenotype,
@@ -48,7 +47,7 @@ def next_card(
     order: Order = "score",
 ) -> dict[str, Any]:
     bench = open_bench(workspace, cohort, phenotype)
-    cards = cards_of(request, bench, next_patient(bench, order, author, holding))
+    cards = cards_of(bench, next_patient(bench, order, author, holding))
     reason = bench.fit.ranking.reason if bench.fit else None
     finished = reason or f"Every {cohort.unit} who is not anchored has been reviewed, or is with another reviewer."
     return cards | progress_of(workspace, phenotype.id, order, author) | {"finished": finished}
