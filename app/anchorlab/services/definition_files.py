@@ -31,7 +31,9 @@ def read_definition(content: bytes, file_name: str = "") -> Offer:
     name = re.sub(r"\.(txt|json)$", "", PurePath(file_name).name).replace("_", " ")[:MAX_NAME_LENGTH].strip()
     if text.lstrip().startswith(("{", "[")):
         data = parse_json(text)
-        offer = read_concept_set(data, name) if isinstance(data, dict) and is_concept_set(data) else read_own(data)
+        if isinstance(data, list):
+            raise UserError("This file is a JSON list. Save one definition or one concept set as a file of its own.")
+        offer = read_concept_set(data, name) if is_concept_set(data) else read_own(data)
     else:
         offer = read_list(text, name)
     if len(offer.definition.anchors) > MAX_ANCHORS:

@@ -12,9 +12,10 @@ from anchorlab.core.facts import key_of
 from anchorlab.core.index import Index
 from anchorlab.core.patterns import Code, Words
 from anchorlab.core.scope import positions_in_scope
-from anchorlab.core.sharing.concepts import resolve
+from anchorlab.core.sharing.concepts import UNPLACED, resolve
 from anchorlab.core.sharing.gaps import FIRST_RECORD, Gap, bridge
 from anchorlab.core.sharing.names import Kind, joined
+from anchorlab.core.sharing.numbers import joined_forms
 from anchorlab.core.sharing.wordings import Wording, local_wordings, occurs, patients_matching, title_of
 from anchorlab.ingest.definitions.offers import Offer
 from anchorlab.services.anchors import anchoring_of
@@ -70,10 +71,15 @@ def adapt(
     index = open_index(workspace, cohort).index
     (definition, gaps), notices = bridge(index, offer.definition, choices.instead), list(offer.notices)
     if offer.concepts:
+        gaps = [gap for gap in gaps if gap.name != UNPLACED]
         sources = {key_of(gap.name): gap.instead for gap in gaps}
         concepts = [replace(each, source=sources.get(key_of(each.source)) or each.source) for each in offer.concepts]
         anchors, more = resolve(index.facts, concepts)
         definition, notices = replace(definition, anchors=anchors), notices + more
+    if offer.numbers_apart and (forms := joined_forms(index, definition.anchors)):
+        added = ", ".join(f"“{form}”" for form in forms)
+        notices.append(f"Notes here also write a number straight after its word, so this adds {added}.")
+        definition = replace(definition, anchors=(*definition.anchors, *forms))
     if has_cluster_thresholds(definition) and not clustering_of(workspace, cohort, definition):
         tied = ", ".join(f"“{anchor}”" for anchor in definition.anchors if anchor.certainty.by_cluster)
         notices.append(

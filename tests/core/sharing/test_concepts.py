@@ -3,7 +3,8 @@ import json
 import pytest
 
 from anchorlab.core.errors import UserError
-from anchorlab.core.sharing.concepts import resolve
+from anchorlab.core.sharing.concepts import OMOP_SOURCES, resolve
+from anchorlab.ingest.omop import DOMAINS
 from anchorlab.ingest.reading import read_records
 from anchorlab.services.definition_files import read_definition
 from tests.building import anchored_ids, index_of, records_of
@@ -41,7 +42,9 @@ def index():
 def test_descendants_count_only_when_the_set_says_so(index):
     assert found(index, item("100", includeDescendants=True)) == ({"parent", "a", "b", "a and b"}, [])
     assert found(index, item("100"))[0] == {"parent"}
-    assert found(index, item("200"))[0] == set()
+    patients, (notice,) = found(index, item("200"))
+    assert not patients
+    assert notice.endswith("used here: condition:200.")
     assert found(index, item("I50", "ICD10CM", includeDescendants=True))[0] == {"heart", "left"}
     assert found(index, item("I50.0", "ICD10CM"))[0] == {"heart"}
     patients, notices = found(index, item("100", "RxNorm", "Drug", includeDescendants=True))
@@ -61,6 +64,17 @@ def test_records_without_their_vocabulary_are_matched_by_concept_id(index):
     assert found(index, item("999", concept_id=210))[0] == {"c", "c and d"}
 
 
+def test_a_concept_may_have_nothing_but_its_id(index):
+    assert set(OMOP_SOURCES) == {domain.source for domain in DOMAINS.values()}
+    above = {"concept": {"CONCEPT_ID": 200}, "includeDescendants": True}
+    below = {"concept": {"CONCEPT_ID": 220, "CONCEPT_CODE": None, "DOMAIN_ID": ""}, "isExcluded": True}
+    assert found(index, above, below) == ({"c", "c and d"}, [])
+    events = [{"patient_id": "1", "source": "drug", "code": "200", "description": "Another drug"}]
+    patients, (notice,) = found(index_of(records_of(events=events)), above)
+    assert not patients
+    assert "only a CONCEPT_ID for 1 of" in notice
+
+
 def test_a_set_finds_the_patients_of_an_omop_import(shared):
     index = index_of(read_records([shared / "data/formats/omop/Synthea27Nj_5.4.zip"]).records)
     patients, _ = found(index, item("444814009", concept_id=40481087))
@@ -75,6 +89,7 @@ def test_a_set_finds_the_patients_of_an_omop_import(shared):
         ({"expression": {"items": [item("1", isExcluded=7)]}}, r"expression.items\[0\].isExcluded"),
         ({"items": [item("1", isExcluded=True)]}, "no concept is included"),
         ({"ConceptSets": []}, "whole ATLAS cohort"),
+        ({"expressionType": "SIMPLE_EXPRESSION", "expression": "{}"}, "whole ATLAS cohort"),
     ],
 )
 def test_a_faulty_set_is_refused_by_its_field(data, message):

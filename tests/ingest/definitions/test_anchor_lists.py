@@ -5,16 +5,22 @@ from anchorlab.core.definition import Anchor, Certainty, Scope
 from anchorlab.core.errors import UserError
 from anchorlab.ingest.definitions.anchor_lists import write_list
 from anchorlab.services.definition_files import read_definition
+from anchorlab.services.definition_imports import Choices, import_report
+from anchorlab.services.importing import import_records
 from tests.building import anchored_ids, definition_of, index_of, records_of
 
 LIST = """\
 icd9|428.0
 med dispensed|008200
 med history|008200
+icd9|E888.9
 mdcomments|nsg . home
-triage note|nsg . home
-triage note|hiv+
+mdcomments|crohn's
+mdcomments|s/p fall
 mdcomments|stage simnum
+triage note|nsg . home
+triage note|crohn's
+triage note|hiv+
 """
 
 
@@ -26,6 +32,7 @@ def test_a_list_finds_what_it_names_and_is_written_back_the_same():
         ("home", "Triage note", "From nsg. home today"),
         ("hiv", "triage note", "Known HIV+ man"),
         ("stage", "MDcomments", "Stage 4 ulcer"),
+        ("bowel", "triage note", "Crohn’s flare"),
         ("no plus", "triage note", "HIV test sent"),
         ("no number", "mdcomments", "stage of life"),
         ("other type", "triage note", "stage 4"),
@@ -39,7 +46,7 @@ def test_a_list_finds_what_it_names_and_is_written_back_the_same():
     )
     anchored = anchor_patients(index, offer.definition).anchored
     found = {patient for patient, is_anchored in zip(index.patient_ids, anchored, strict=True) if is_anchored}
-    assert found == {"home", "hiv", "stage", "heart", "drug"}
+    assert found == {"home", "hiv", "stage", "bowel", "heart", "drug"}
 
 
 def test_the_number_placeholder_matches_what_begins_with_a_digit():
@@ -59,10 +66,27 @@ def test_an_identifier_is_never_read_as_an_operator():
 
 def test_writing_says_all_that_a_list_cannot_hold():
     twice = Anchor("fell", certainty=Certainty(2), scope=Scope(("Nursing",)))
-    left_out = ["!wheelchair", "confus*", "age>=65", "a & b", "drug:war*", "icd9:140-172", "icd9:*"]
+    left_out = ["!wheelchair", "confus*", "age>=65", "a & b", "drug:war*", "icd9:140-172", "icd9:*", "lab:a|b"]
     text, losses = write_list(definition_of("icd9:V58.*", "icd10:F05", twice, *left_out, period="this_stay"))
     assert text == "icd9|V58\nicd10|F05\nmdcomments|fell\ntriage note|fell\n"
     assert losses[0] == "“fell” is written without its conditions: seen at least 2 times, in notes of type “Nursing”."
     assert [loss.split("”")[0][1:] for loss in losses if "” is left out" in loss] == left_out
     assert "new in this stay" in losses[-2]
     assert losses[-1].endswith(": icd10.")
+
+
+def test_a_list_with_names_headings_and_the_short_source_is_the_same_list():
+    plain = read_definition(b"icd9|780.2\nmed history|000123\ntriage note|fainted")
+    assert read_definition(b"-- Codes\nicd9|780.2|Syncope\nmed history|000123|?\ntriage|fainted") == plain
+    with pytest.raises(UserError, match="Line 1 "):
+        read_definition(b"patient_id|date|note_type|text")
+
+
+def test_the_number_placeholder_also_finds_a_number_that_is_joined_to_its_word(workspace):
+    notes = {"apart": "Ki 67 high", "joined": "Ki67 high", "dashed": "Ki-67 high", "other": "Kidney fine"}
+    cohort = import_records(workspace, "Ward", records_of(notes)).cohort
+    text = "mdcomments|ki simnum\ntriage note|ki simnum\n"
+    report = import_report(workspace, cohort, read_definition(text.encode()), Choices())
+    assert [anchor.text for anchor in report.definition.anchors] == ["ki {number}", "ki6*"]
+    assert report.anchored == 3
+    assert write_list(report.definition) == (text, [])

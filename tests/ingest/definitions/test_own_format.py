@@ -116,7 +116,7 @@ def test_a_fault_in_the_definition_is_named_by_its_field(definition, place):
         (HEAD.replace("Test", " ") + '"definition": {}}', "At name:"),
         (HEAD + '"definition": {}, "patients": []}', "At patients: there is no such field"),
         ('{"format": "anchorlab-model"}', "At format:"),
-        ("[1]", "At format:"),
+        ("[1]", "is a JSON list"),
         (HEAD + '\n"definition": {"anch', "At line 2, column"),
         ("[" * 100_000, "nested too deeply"),
         ("", "holds no anchor"),

@@ -15,6 +15,9 @@ from anchorlab.core.definition import Anchor
 from anchorlab.core.facts import Facts, key_of
 from anchorlab.core.patterns import Code, write_code
 
+UNPLACED = "concept id"  # the source of a concept of which only the id is known
+OMOP_SOURCES = ("condition", "drug", "procedure", "lab", "observation", "device")
+
 
 @dataclass(frozen=True)
 class Concept:
@@ -45,25 +48,30 @@ def resolve(facts: Facts, concepts: Sequence[Concept]) -> tuple[tuple[Anchor, ..
         members[each.excluded] |= _family(facts, each) if each.descendants else _itself(facts, each)
     wanted = members[False] & ~members[True] & used
 
-    anchors, vetoed = [], np.zeros(len(used), bool)
+    anchors, vetoed, dropped = [], np.zeros(len(used), bool), []
     for each in (each for each in concepts if not each.excluded):
         family = _family(facts, each)
         if not (family & used & ~wanted).any():
             anchors.append(Anchor(each.text))
             continue
+        dropped += [each.text] * (not (family & wanted).any())
         for code in np.flatnonzero(family & wanted).tolist():
             anchors.append(Anchor(facts.written(code)))
             vetoed |= _family(facts, replace(each, code=facts.codes[code])) & used & ~wanted
     anchors += [Anchor(facts.written(code), veto=True) for code in np.flatnonzero(vetoed).tolist()]
-    return tuple({anchor.patterns: anchor for anchor in anchors}.values()), _notices(facts, concepts, vetoed)
+    return tuple({anchor.patterns: anchor for anchor in anchors}.values()), _notices(facts, concepts, vetoed, dropped)
 
 
 def _as_coded(facts: Facts, concept: Concept) -> Concept:
     """A code that has a name of its own in the cohort is another concept, which only shares the number."""
-    by_id = replace(concept, code=concept.id)
-    found = [] if _itself(facts, concept).any() else np.flatnonzero(_itself(facts, by_id)).tolist()
-    unnamed = found and (" " not in (title := facts.descriptions[found[0]]) or key_of(title) == key_of(concept.title))
-    return by_id if unnamed else concept
+    if _itself(facts, concept).any():
+        return concept
+    for source in OMOP_SOURCES if concept.source == UNPLACED else [concept.source]:
+        by_id = replace(concept, source=source, code=concept.id)
+        for code in np.flatnonzero(_itself(facts, by_id)).tolist():
+            if " " not in (title := facts.descriptions[code]) or key_of(title) == key_of(concept.title):
+                return by_id
+    return concept
 
 
 def _itself(facts: Facts, concept: Concept) -> Bools:
@@ -79,7 +87,7 @@ def _family(facts: Facts, concept: Concept) -> Bools:
     return named_codes(facts, Code(key_of(concept.source), key_of(concept.code), literal="*" in concept.code))
 
 
-def _notices(facts: Facts, concepts: Sequence[Concept], vetoed: Bools) -> list[str]:
+def _notices(facts: Facts, concepts: Sequence[Concept], vetoed: Bools, dropped: list[str]) -> list[str]:
     linked = {facts.source_of(code) for code in np.unique(facts.child).tolist()}
     sources = {key_of(each.source) for each in concepts if each.descendants} & set(facts.sources)
     notices = [
@@ -87,6 +95,13 @@ def _notices(facts: Facts, concepts: Sequence[Concept], vetoed: Bools) -> list[s
         for source in sorted(sources - linked)
         if not is_icd(source)
     ]
+    if unplaced := sum(each.source == UNPLACED for each in concepts):
+        notices.append(
+            f"The file gives only a CONCEPT_ID for {unplaced:,} of its concepts, and this cohort has no such id. "
+            "Records that were imported with CONCEPT go by code: export the set with CONCEPT_CODE and DOMAIN_ID."
+        )
+    if dropped:
+        notices.append(f"These are left out, as the set takes in none of the codes used here: {', '.join(dropped)}.")
     if vetoed.any():
         notices.append(
             "Some codes that the set leaves out lie under codes that it takes in, so they are vetoes here. "

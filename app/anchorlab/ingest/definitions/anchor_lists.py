@@ -1,6 +1,7 @@
 """The `source|identifier` lists of Halpern and colleagues: one anchor a line, and nothing else."""
 
 import re
+from contextlib import suppress
 from dataclasses import replace
 
 from anchorlab.core.codes import is_icd
@@ -9,41 +10,47 @@ from anchorlab.core.describing import conditions_of, describe_settings
 from anchorlab.core.errors import UserError
 from anchorlab.core.facts import key_of
 from anchorlab.core.icd import bounds_of
-from anchorlab.core.patterns import ANY_NUMBER, Code, Words, write_code, write_name, write_words
+from anchorlab.core.patterns import ANY_NUMBER, Code, Words, parse, write_code, write_name, write_words
 from anchorlab.core.sharing.names import joined
+from anchorlab.core.sharing.numbers import is_joined_form
 from anchorlab.core.text import tokenize
 from anchorlab.ingest.definitions.offers import Offer
 
 TEXT_SOURCES = ("mdcomments", "triage note")
 CODE_SOURCES = ("icd9", "med dispensed", "med history")
 _NUMBER = "simnum"
+_ALSO_CALLED = {"triage": "triage note"}  # in the lists' own README
 
 
 def read_list(text: str, name: str) -> Offer:
     anchors, unusable = [], []
     for number, line in enumerate(text.split("\n"), 1):
-        if not line.strip() or line.lstrip().startswith("#"):
+        if not line.strip() or line.lstrip().startswith(("#", "--")):
             continue
-        source, _, identifier = (part.strip() for part in line.partition("|"))
-        if not source or not identifier:
+        # The script that comes with the lists adds each code's name as a third field.
+        source, identifier, *rest = (part.strip() for part in f"{line}|".split("|"))
+        if not source or not identifier or len(rest) > 2:
             raise UserError(
                 f"Line {number} of this file is not source|identifier, as in icd9|428.0. "
                 "Mend it, or choose a definition file or an ATLAS concept set."
             )
         try:
-            anchors.append(_anchor(key_of(source), identifier))
+            anchors.append(_anchor(_ALSO_CALLED.get(key_of(source), key_of(source)), identifier))
         except UserError:
             unusable.append(str(number))
     if not anchors:
         raise UserError("This file holds no anchor. Choose a definition file, an anchor list or an ATLAS concept set.")
     notices = [f"These lines hold no word, or are too long, and are left out: {', '.join(unusable)}."] * bool(unusable)
-    return Offer(name, Definition(joined(anchors)), notices=tuple(notices))
+    return Offer(name, Definition(joined(anchors)), notices=tuple(notices), numbers_apart=True)
 
 
 def write_list(definition: Definition) -> tuple[str, list[str]]:
     """The list, and in sentences all that it cannot express."""
     lines, losses = [], []
+    spaced = [anchor for anchor in definition.anchors if ANY_NUMBER in key_of(anchor.text)]
     for anchor in definition.anchors:
+        if any(is_joined_form(anchor, other) for other in spaced):
+            continue
         if reason := _inexpressible(anchor):
             losses.append(f"“{anchor}” is left out: a list has no {reason}.")
             continue
@@ -51,8 +58,7 @@ def write_list(definition: Definition) -> tuple[str, list[str]]:
         if isinstance(pattern, Code):
             lines.append(f"{pattern.source}|{_code(anchor, pattern)}")
         elif isinstance(pattern, Words):
-            words = " ".join(_NUMBER if token == ANY_NUMBER else token for token in pattern.tokens)
-            lines += [f"{source}|{words.replace(' +', '+')}" for source in sources or TEXT_SOURCES]
+            lines += [f"{source}|{_words(anchor, pattern)}" for source in sources or TEXT_SOURCES]
         unsaid = conditions_of(replace(anchor, scope=replace(anchor.scope, note_types=())) if sources else anchor)
         if unsaid:
             losses.append(f"“{anchor}” is written without its conditions: {', '.join(unsaid)}.")
@@ -60,6 +66,7 @@ def write_list(definition: Definition) -> tuple[str, list[str]]:
     losses += [f"This setting is left out: {each}" for each in describe_settings(definition) if each not in usual]
     if foreign := sorted({line.partition("|")[0] for line in lines} - {*TEXT_SOURCES, *CODE_SOURCES}):
         losses.append(f"The published lists do not use these sources, so other programs may not: {', '.join(foreign)}.")
+    lines.sort(key=lambda line: line.startswith("triage note|"))  # where the published lists have them
     return "".join(f"{line}\n" for line in lines), losses
 
 
@@ -68,7 +75,19 @@ def _anchor(source: str, identifier: str) -> Anchor:
         is_pattern = is_icd(source) and re.fullmatch(r"[\w.]+\*", identifier)
         return Anchor(f"{write_name(source)}:{identifier}" if is_pattern else write_code(source, identifier))
     tokens = [ANY_NUMBER if token == _NUMBER else token for token in tokenize(identifier)]
-    return Anchor(write_words(tokens), scope=Scope(note_types=(source,)))
+    anchor = Anchor(write_words(tokens), scope=Scope(note_types=(source,)))
+    as_written = re.sub(rf"\b{_NUMBER}\b", ANY_NUMBER, key_of(identifier))  # "crohn's" reads better than "crohn s"
+    with suppress(UserError):
+        if parse(as_written) == anchor.patterns and not as_written.startswith("!"):
+            return replace(anchor, text=as_written)
+    return anchor
+
+
+def _words(anchor: Anchor, pattern: Words) -> str:
+    """As they were typed, unless that holds what a list would read otherwise."""
+    typed = key_of(anchor.text).strip('"').replace(ANY_NUMBER, _NUMBER)
+    tokens = [_NUMBER if token == ANY_NUMBER else token for token in pattern.tokens]
+    return typed if tokenize(typed) == tokens and "|" not in typed else " ".join(tokens)
 
 
 def _text_sources(anchor: Anchor) -> list[str]:
@@ -94,7 +113,9 @@ def _inexpressible(anchor: Anchor) -> str:
         return "wildcards" if any(token.endswith("*") for token in pattern.tokens) else ""
     if not isinstance(pattern, Code) or (is_icd(pattern.source) and bounds_of(pattern.code)):
         return "ranges"
-    if "|" in pattern.source or pattern.source in TEXT_SOURCES or pattern.source.startswith("#"):
+    if "|" in pattern.source or pattern.source in (*TEXT_SOURCES, *_ALSO_CALLED) or pattern.source[:1] in "#-":
         return "way to name that source"
+    if "|" in pattern.code:
+        return "way to write that code"
     code = _code(anchor, pattern)
     return "wildcards" if not code or ("*" in code and not pattern.literal) else ""

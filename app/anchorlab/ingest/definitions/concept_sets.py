@@ -7,7 +7,7 @@ from pydantic.alias_generators import to_camel
 
 from anchorlab.core.definition import Definition
 from anchorlab.core.errors import UserError
-from anchorlab.core.sharing.concepts import Concept, plain_anchors
+from anchorlab.core.sharing.concepts import UNPLACED, Concept, plain_anchors
 from anchorlab.ingest.definitions.documents import FieldError, validated
 from anchorlab.ingest.definitions.offers import Offer
 from anchorlab.ingest.omop import DOMAINS, ICD_SOURCES
@@ -18,11 +18,12 @@ _SOURCES = {domain.prefix: domain.source for domain in DOMAINS.values()}
 class _Concept(BaseModel):
     model_config = ConfigDict(alias_generator=str.upper, coerce_numbers_to_str=True, str_strip_whitespace=True)
 
+    # The id is all that OHDSI's own tools need, and all that some of them write.
     concept_id: int
-    concept_code: str = Field("", max_length=50)  # the lengths of the model's own columns
-    concept_name: str = ""
-    domain_id: str = Field(min_length=1, max_length=20)
-    vocabulary_id: str = ""
+    concept_code: str | None = Field(None, max_length=50)  # the lengths of the model's own columns
+    concept_name: str | None = None
+    domain_id: str | None = Field(None, max_length=20)
+    vocabulary_id: str | None = None
 
 
 class _Item(BaseModel):
@@ -41,7 +42,7 @@ class _Expression(BaseModel):
 class _Named(BaseModel):
     """How a concept set stands inside a cohort definition."""
 
-    name: str = ""
+    name: str | None = None
     expression: _Expression
 
 
@@ -50,7 +51,7 @@ def is_concept_set(data: dict[str, Any]) -> bool:
 
 
 def read_concept_set(data: dict[str, Any], name: str) -> Offer:
-    if "ConceptSets" in data:
+    if "ConceptSets" in data or "expressionType" in data:  # the second is how WebAPI wraps one
         raise UserError("This is a whole ATLAS cohort definition. Export one of its concept sets instead.")
     if "expression" in data:
         named = validated(_Named, data, strict=False)
@@ -71,12 +72,13 @@ def read_concept_set(data: dict[str, Any], name: str) -> Offer:
 
 def _concept(item: _Item) -> Concept:
     """Under the source and code that the import of OMOP records gives it."""
-    concept, domain = item.concept, item.concept.domain_id.lower()
+    concept, domain = item.concept, (item.concept.domain_id or "").lower()
+    source = concept.concept_code and str(ICD_SOURCES.get(concept.vocabulary_id, _SOURCES.get(domain, domain)))
     return Concept(
-        source=str(ICD_SOURCES.get(concept.vocabulary_id, _SOURCES.get(domain, domain))),
-        code=concept.concept_code or str(concept.concept_id),
+        source=source or UNPLACED,
+        code=str(concept.concept_code if source else concept.concept_id),
         id=str(concept.concept_id),
-        title=concept.concept_name,
+        title=concept.concept_name or "",
         excluded=bool(item.is_excluded),
         descendants=bool(item.include_descendants),
     )

@@ -31,3 +31,4 @@ class Offer:
     validation: Validation | None = None
     concepts: tuple[Concept, ...] = ()  # if it is a concept set, what its anchors were made from
     notices: tuple[str, ...] = ()
+    numbers_apart: bool = False  # it was written for notes in which "CD4" is the two words "cd" and "4"
