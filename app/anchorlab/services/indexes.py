@@ -24,7 +24,7 @@ from anchorlab.store.cohorts import Cohort
 
 T = TypeVar("T")
 
-FORMAT = 1  # raise it whenever the same records would give another index; old files are then rebuilt
+FORMAT = 2  # raise it whenever the same records would give another index; old files are then rebuilt
 _SCOPES_KEPT = 8  # matrices on disk per cohort, besides the default one
 REINDEX = "index"  # the kind of job; its subject is the cohort
 # A page waits for the index of a cohort up to this size, which takes a few seconds to build.

@@ -33,6 +33,8 @@ class Reach(IntFlag):
     PREVIOUS_WORD = auto()
     PREVIOUS_WORDS = auto()
     PREVIOUS_PHRASE = auto()
+    SIGN = auto()
+    VERDICT = auto()
     ANSWER = auto()
     BOX = auto()
     SECTIONS = auto()

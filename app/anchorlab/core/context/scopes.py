@@ -10,7 +10,7 @@ from anchorlab.core.context.cues import FORWARD, Cues, Grammar, Reach
 from anchorlab.core.context.phrases import Found
 from anchorlab.core.marks import Mark
 from anchorlab.core.steps import Step, among, last_of, next_of, spread
-from anchorlab.core.stream import TokenStream
+from anchorlab.core.stream import END, TokenStream
 
 # In tokens.
 FEW_WORDS = 3
@@ -44,6 +44,8 @@ class WordKinds:
         self.comma = among(stream, ",")
         self.colon = among(stream, ":")
         self.asks = among(stream, ":?")
+        self.plus = among(stream, "+")
+        self.one_character = np.array([len(token) == 1 for token in stream.vocabulary])
         self.closes_box = among(stream, "]☐☑☒")
         self.stops = ~self.is_word & ~self.comma
         self.participle = np.array(  # [language, vocabulary]
@@ -75,16 +77,42 @@ class Clauses:
         found = self.found
         if not found.roles[mark].any():  # as for most marks in a single record
             return
-        bounds = (found.roles[mark] != 0) | found.playing(_BOUNDED_BY[mark])
         answers = self._answers(mark)
-        yield self._forward(mark, found.start[bounds], found.reaching(mark, FORWARD) & ~answers)
-        yield self._backward(mark, bounds)
+        # What could be an answer but is none is an ordinary word: "no false labour".
+        bounds = found.reaching(mark, ~Reach.ANSWER) | answers | found.playing(_BOUNDED_BY[mark])
+        reach = self._directed(mark, answers)
+        yield self._forward(mark, reach, found.start[bounds], (reach & FORWARD.value != 0) & ~answers)
+        yield self._backward(reach, bounds)
         yield self._labels(answers)
         yield self._boxes(found.reaching(mark, Reach.BOX))
 
-    def _forward(self, mark: Mark, bounds: Ints, chosen: Bools) -> Scopes:
+    def _directed(self, mark: Mark, answers: Bools) -> Ints:
+        """[phrase] its Reach, with a direction for the cues that can stand on either side: "(-)", "unlikely"."""
+        found, at, kinds = self.found, self.step.tokens_at, self.kinds
+        reach = found.roles[mark]
+        either = found.reaching(mark, Reach.SIGN | Reach.VERDICT) & ~answers
+        if not either.any():
+            return reach
+        start, stop, is_sign = found.start[either], found.stop[either], reach[either] & Reach.SIGN.value != 0
+        leads = kinds.is_word[at(stop)] & ~self.new_line[stop] & ~np.isin(stop, found.start[found.roles[None] != 0])
+        # Between two words, a sign goes the way of its clause: "(+) cough (-) fever", but "fever (-) cough (+)".
+        divides = kinds.comma | kinds.colon | kinds.ends_sentence
+        after_grammar = found.stop[found.playing(~Grammar.LINKS)]
+        clauses = _merged(np.flatnonzero(divides[self.step.tokens]) + 1, np.flatnonzero(self.new_line), after_grammar)
+        first = last_of(clauses, start + 1)
+        signs = _merged(start[is_sign], np.flatnonzero(kinds.plus[self.step.tokens]))
+        prefixed = next_of(signs, first) <= next_of(np.flatnonzero(kinds.is_word[self.step.tokens]), first)
+        # With no other sign to show the way, it marks neither: "pharyngitis (-) strep test".
+        line_ends = np.flatnonzero(self.new_line | kinds.ends_sentence[self.step.tokens])
+        suffixed = ~leads | (next_of(signs, stop) < np.minimum(next_of(line_ends, stop), stop + LABEL))
+        back = np.where(is_sign, Reach.PREVIOUS_WORDS.value * suffixed, Reach.PREVIOUS_PHRASE.value)
+        reach = reach.copy()
+        reach[either] |= np.where(leads & (prefixed | ~is_sign), Reach.NEXT_PHRASE.value, back)
+        return reach
+
+    def _forward(self, mark: Mark, reach: Ints, bounds: Ints, chosen: Bools) -> Scopes:
         found, at = self.found, self.step.tokens_at
-        cue_start, cue_stop, reach = found.start[chosen], found.stop[chosen], found.roles[mark][chosen]
+        cue_start, cue_stop, reach = found.start[chosen], found.stop[chosen], reach[chosen]
         start = cue_stop + self.kinds.colon[at(cue_stop)]  # "denies: fever"
         limit: Ints = np.minimum.reduce([next_of(self.ends, start), next_of(bounds, start), start + LIST])
         # The word before a colon is a label with an answer of its own: "no pain confusion: yes".
@@ -117,10 +145,10 @@ class Clauses:
         far = reach & (Reach.NEXT_PHRASE | Reach.NEXT_LIST).value
         return Scopes(start, np.where(far, stop, near_stop), cue_start, cue_stop)
 
-    def _backward(self, mark: Mark, bounds: Bools) -> Scopes:
+    def _backward(self, reach: Ints, bounds: Bools) -> Scopes:
         found = self.found
-        chosen = found.reaching(mark, Reach.PREVIOUS_WORD | Reach.PREVIOUS_WORDS | Reach.PREVIOUS_PHRASE)
-        cue_start, reach = found.start[chosen], found.roles[mark][chosen]
+        chosen = reach & (Reach.PREVIOUS_WORD | Reach.PREVIOUS_WORDS | Reach.PREVIOUS_PHRASE).value != 0
+        cue_start, reach = found.start[chosen], reach[chosen]
         whole = reach & Reach.PREVIOUS_PHRASE.value
         words = np.where(whole, LABEL, np.where(reach & Reach.PREVIOUS_WORDS.value, 2, 1))
         clause = found.stop[bounds | found.playing(Grammar.AND | Grammar.VERBS | Grammar.SUBJECTS)]
@@ -141,8 +169,17 @@ class Clauses:
         counts = kinds.is_number[at(stop + 1)] & ~self.new_line.take(stop + 1, mode="clip")  # "seizure no. 2"
         ends_line = kinds.ends_sentence[at(stop)] & ~counts | self.new_line[stop]
         whole_line = ends_line & (start - last_of(self.begins, start + 1) <= 2)
+        # A lone character is as often an initial or a count: "meningitis N. meningitidis", "rash day 0".
+        whole_line &= ~kinds.one_character[at(start)] | ~kinds.is_number[at(start)] & self._ends_line(stop)
         answers[answers] = asked & (closed | kinds.colon[at(stop + 1)]) | whole_line
         return answers
+
+    def _ends_line(self, gaps: Ints) -> Bools:
+        """Nothing but a sentence end follows on the line."""
+        closed = self.kinds.ends_sentence[self.step.tokens[gaps]]
+        after = self.step.tokens_at(gaps + 1) == END
+        ends: Bools = self.new_line[gaps] | closed & (after | self.new_line.take(gaps + 1, mode="wrap"))
+        return ends
 
     def _labels(self, answers: Bools) -> Scopes:
         cue_start = self.found.start[answers]
