@@ -144,6 +144,8 @@ def test_a_damaged_edited_or_newer_model_file_is_refused_by_its_field(workspace,
     assert write_model(read_model(json.dumps(json.loads(text), indent=4, sort_keys=True).encode())) == text
     for change, told in [
         (lambda data: data.update(version=2), "version: 2 is newer"),
+        (lambda data: data.update(version=True), "version: this must be a whole number"),
+        (lambda data: data.update(checksums={}), "checksums.origin: this field is missing"),
         (lambda data: data.update(format="anchorlab-definition"), "At format"),
         (lambda data: data.pop("unit"), "unit: this field is missing"),
         (lambda data: data.update(extra=1), "extra: there is no such field"),

@@ -1,6 +1,7 @@
 """A phenotype's definition: everything, apart from labels, that decides its ranking."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Literal, Self, TypeAlias
@@ -135,7 +136,10 @@ class Definition:
             parse(companion)
         withheld = {fold(tidy(source)) for source in self.learn_from.training_only}
         for zero in (window.zero for window in self.windows if withheld and window.zero):
-            if withheld & {fold(tidy(zero)), *(each.source for each in parse(zero) if not isinstance(each, Words))}:
+            sources = {fold(tidy(zero))}
+            with suppress(UserError):  # an attribute's name need not read as an anchor
+                sources |= {each.source for each in parse(zero) if not isinstance(each, Words)}
+            if withheld & sources:
                 raise UserError(f"“{zero}” is for training only, so it cannot be time zero. Choose another.")
 
     @property

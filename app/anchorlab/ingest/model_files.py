@@ -15,8 +15,7 @@ from anchorlab.core.learning.mentions import LONGEST_PHRASE
 from anchorlab.core.learning.model import Model
 from anchorlab.core.patterns import Words, parse
 from anchorlab.core.scoring.scorer import Scorer
-from anchorlab.ingest.definitions.documents import FieldError, Place, parse_json, validated
-from anchorlab.ingest.files import decode
+from anchorlab.ingest.definitions.documents import FieldError, Place, check_version, parse_json, text_of, validated
 
 FORMAT = "anchorlab-model"
 VERSION = 1  # raise it whenever the same file would give other scores
@@ -44,13 +43,14 @@ def write_model(scorer: Scorer) -> str:
 def read_model(content: bytes) -> Scorer:
     if len(content) > MAX_BYTES:
         raise UserError(f"This file is over {MAX_BYTES // 10**6} MB, so it is no model. Choose another.")
-    data = parse_json(decode(content, "This file"))
+    data = parse_json(text_of(content))
     if not isinstance(data, dict) or data.get("format") != FORMAT:
         raise FieldError(("format",), f"this must be “{FORMAT}”. Choose a file from `anchorlab model export`.")
-    if type(version := data.get("version")) is int and version > VERSION:
-        raise FieldError(("version",), f"{version} is newer than this Anchorlab reads ({VERSION}). Upgrade Anchorlab.")
+    check_version(data, VERSION)
     file = validated(_File, data)
     for name, checksum in _checksums(_dumped(file)).items():
+        if name not in data["checksums"] and not name.startswith("model"):
+            raise FieldError(("checksums", name), "this field is missing. Export the model again.")
         if data["checksums"].get(name) != checksum:
             raise FieldError((name,), "this has been changed since the export. Export the model again.")
     values = {name: getattr(file, name) for name in _SCORER_FIELDS}
@@ -83,6 +83,8 @@ def _faults(scorer: Scorer) -> Iterator[tuple[Place, str]]:
         load_cues(scorer.languages, scorer.cue_lists)
     except UserError as error:
         yield ("languages and cue_lists",), str(error)
+    if not 0 <= scorer.cutoff <= 1:
+        yield ("cutoff",), "this must be from 0 to 1."
     if (model := scorer.model) is None:
         return
     for name in _ARRAYS:

@@ -8,13 +8,12 @@ from anchorlab.core.errors import UserError
 from anchorlab.core.validation.measures import Figure, Figures
 from anchorlab.ingest.definitions.anchor_lists import read_list, write_list
 from anchorlab.ingest.definitions.concept_sets import is_concept_set, read_concept_set
-from anchorlab.ingest.definitions.documents import parse_json
+from anchorlab.ingest.definitions.documents import parse_json, text_of
 from anchorlab.ingest.definitions.offers import Offer, Validation
 from anchorlab.ingest.definitions.own_format import read_own, write_own
-from anchorlab.ingest.files import decode
 from anchorlab.services.history import authors_of
 from anchorlab.services.names import MAX_NAME_LENGTH
-from anchorlab.services.validation import latest_summary
+from anchorlab.services.validation_reports import latest_report
 from anchorlab.services.workspace import Workspace
 from anchorlab.store.phenotypes import Phenotype
 
@@ -27,7 +26,7 @@ def read_definition(content: bytes, file_name: str = "") -> Offer:
     """In any of the formats, told apart by content. One that holds no name is named after its file."""
     if len(content) > MAX_BYTES:
         raise UserError(f"This file is over {MAX_BYTES // 10**6} MB, so it is no definition. Choose another.")
-    text, file_name = decode(content, "This file"), file_name.encode(errors="replace").decode()
+    text, file_name = text_of(content), file_name.encode(errors="replace").decode()
     name = re.sub(r"\.(txt|json)$", "", PurePath(file_name).name).replace("_", " ")[:MAX_NAME_LENGTH].strip()
     if text.lstrip().startswith(("{", "[")):
         data = parse_json(text)
@@ -58,15 +57,15 @@ def write_anchor_list(phenotype: Phenotype) -> tuple[bytes, list[str]]:
 
 
 def _validation(workspace: Workspace, phenotype: Phenotype) -> Validation | None:
-    if (summary := latest_summary(workspace, phenotype)) is None:
+    if (report := latest_report(workspace, phenotype)) is None:
         return None
     return Validation(
-        drawn_on=summary.drawn_on,
-        figures=_rounded(summary.figures),
-        anchors_alone=_rounded(summary.anchors_alone),
-        reviewed=summary.answered,
-        synthetic=summary.synthetic,
-        warnings=tuple(summary.warnings),
+        drawn_on=report.drawn_at.date(),
+        figures=_rounded(report.shown.views["model"]),
+        anchors_alone=_rounded(report.shown.views["anchors_alone"]),
+        reviewed=report.shown.decided,
+        synthetic=report.synthetic,
+        warnings=tuple(report.warnings),
     )
 
 

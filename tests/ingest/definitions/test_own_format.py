@@ -99,6 +99,14 @@ def test_the_published_schema_is_current():
         ('{"hidden": ["<"]}', "hidden: “<”"),
         ('{"method": "magic"}', "method: Input should be"),
         ('{"learn_from": {"cut_points": [["age", [80, 65]]]}}', "learn_from.cut_points[0]:"),
+        ('{"learn_from": {"cut_points": [["age & asa", [3]]]}}', "learn_from.cut_points[0]:"),
+        ('{"learn_from": {"cut_points": [["1<age", [65]]]}}', "learn_from.cut_points[0]:"),
+        ('{"learn_from": {"cut_points": [["age", [1e300]]]}}', "learn_from.cut_points[0]:"),
+        ('{"learn_from": {"cut_points": [["age", [65]], ["Age", [80]]]}}', "learn_from.cut_points[1]: this measure"),
+        (
+            '{"anchors": [{"text": "a", "certainty": {"by_cluster": [[1, 2], [1, 3]]}}]}',
+            "anchors[0].certainty.by_cluster: a cluster",
+        ),
     ],
 )
 def test_a_fault_in_the_definition_is_named_by_its_field(definition, place):
@@ -127,6 +135,31 @@ def test_a_fault_in_the_definition_is_named_by_its_field(definition, place):
 def test_a_damaged_or_newer_file_is_refused(text, message):
     with pytest.raises(UserError, match=message):
         read_definition(text.encode())
+
+
+@pytest.mark.parametrize(
+    ("change", "place"),
+    [
+        ({"figures": {"ppv": {"estimate": 85}}}, "figures.ppv: low"),
+        ({"anchors_alone": {"npv": {"estimate": 0.5, "low": 0.6, "high": 0.9}}}, "anchors_alone.npv: low"),
+        ({"figures": {"precision": {}}}, "figures.precision: there is no such measure"),
+        ({"reviewed": -1}, "reviewed:"),
+    ],
+)
+def test_an_impossible_validation_summary_is_refused(change, place):
+    validation = json.dumps({"drawn_on": "2024-01-31", "figures": {}, "anchors_alone": {}} | change)
+    with pytest.raises(UserError, match=f"At validation.{place}"):
+        read_definition(f'{HEAD}"definition": {{}}, "validation": {validation}}}'.encode())
+
+
+def test_an_attribute_that_is_no_anchor_can_be_time_zero_beside_a_training_only_source():
+    definition = Definition(window=Window("seen <24h", 0), learn_from=Sources(training_only=("icd10",)))
+    assert read_definition(write_own(Offer("Test", definition)).encode()).definition == definition
+
+
+def test_utf_16_without_its_mark_is_refused_and_not_misread():
+    with pytest.raises(UserError, match="byte order mark"):
+        read_definition("icd9|428.0".encode("utf-16-le"))
 
 
 def test_the_example_in_the_docs_is_a_definition():

@@ -3,6 +3,7 @@
 import json
 import re
 import sys
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import MISSING, fields, is_dataclass
@@ -12,6 +13,7 @@ from typing import Any, TypeAlias, TypeVar, get_args, get_type_hints
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from anchorlab.core.errors import UserError
+from anchorlab.ingest.files import decode
 
 Model = TypeVar("Model", bound=BaseModel)
 Place: TypeAlias = tuple[str | int, ...]
@@ -35,6 +37,13 @@ class _Repeated:
     """Stands for the values of a field that is given twice, of which JSON readers would silently keep the last."""
 
 
+def text_of(content: bytes) -> str:
+    """UTF-16 without its mark would otherwise be read with a space after every letter."""
+    if b"\0" in content and not content.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
+        raise UserError("This file is not text, or is UTF-16 without a byte order mark. Save it as UTF-8.")
+    return decode(content, "This file")
+
+
 def parse_json(text: str) -> Any:
     try:
         data = json.loads(text, object_pairs_hook=_object)
@@ -45,6 +54,13 @@ def parse_json(text: str) -> Any:
         raise UserError("This file is nested too deeply, or holds too long a number. Export it again.") from error
     _check_values(data, ())
     return data
+
+
+def check_version(data: dict[str, Any], ours: int) -> None:
+    if type(version := data.get("version")) is not int:
+        raise FieldError(("version",), f"this must be a whole number. This Anchorlab writes {ours}.")
+    if version > ours:
+        raise FieldError(("version",), f"{version} is newer than this Anchorlab reads ({ours}). Upgrade Anchorlab.")
 
 
 def validated(model: type[Model], data: Any, strict: bool = True) -> Model:

@@ -1,6 +1,7 @@
 """Anchorlab's definition file. Its fields, their types and their defaults are those of the dataclasses."""
 
 import json
+import math
 from collections.abc import Iterator
 from typing import Any, Literal
 
@@ -10,8 +11,11 @@ from pydantic_core import core_schema
 
 from anchorlab.core.definition import Definition
 from anchorlab.core.errors import UserError
-from anchorlab.core.patterns import parse
-from anchorlab.ingest.definitions.documents import FieldError, Place, validated
+from anchorlab.core.facts import key_of
+from anchorlab.core.learning.structured import band_names
+from anchorlab.core.patterns import Range, parse
+from anchorlab.core.validation.measures import MEASURES
+from anchorlab.ingest.definitions.documents import FieldError, Place, check_version, validated
 from anchorlab.ingest.definitions.offers import Offer, Validation
 
 FORMAT = "anchorlab-definition"
@@ -37,14 +41,12 @@ class DefinitionFile(BaseModel):
 def read_own(data: Any) -> Offer:
     if not isinstance(data, dict) or data.get("format") != FORMAT:
         raise FieldError(("format",), f"this must be “{FORMAT}”. Choose a definition file or an ATLAS concept set.")
-    version = data.get("version")
-    if type(version) is not int:
-        raise FieldError(("version",), f"this must be a whole number. This Anchorlab writes {VERSION}.")
-    if version > VERSION:
-        raise FieldError(("version",), f"{version} is newer than this Anchorlab reads ({VERSION}). Upgrade Anchorlab.")
+    check_version(data, VERSION)
     file = validated(DefinitionFile, data)
     for place, problem in _faults(file.definition):
         raise FieldError(("definition", *place), problem)
+    for place, problem in _validation_faults(file.validation) if file.validation else ():
+        raise FieldError(("validation", *place), problem)
     return Offer(file.name, file.definition, file.description, file.authors, file.validation)
 
 
@@ -67,17 +69,38 @@ def _faults(definition: Definition) -> Iterator[tuple[Place, str]]:
             yield ("anchors", number, "text"), 'in a file a veto has no “!”. Remove it, and add "veto": true.'
         if anchor.veto and anchor.evaluate_only:
             yield ("anchors", number, "evaluate_only"), "a veto cannot also test the model. Choose one."
+        clusters = [cluster for cluster, _ in anchor.certainty.by_cluster]
+        if len(set(clusters)) < len(clusters):
+            yield ("anchors", number, "certainty", "by_cluster"), "a cluster is given twice. Remove one."
+    measures = [key_of(measure) for measure, _ in definition.learn_from.cut_points]
     for number, (measure, cuts) in enumerate(definition.learn_from.cut_points):
-        if not cuts or list(cuts) != sorted(set(cuts)) or _refusal(measure):
+        if not cuts or list(cuts) != sorted(set(cuts)) or not _gives_bands(measure, cuts):
             yield ("learn_from", "cut_points", number), 'write a measure and rising numbers, as in ["age", [65, 80]].'
+        if measures[number] in measures[:number]:
+            yield ("learn_from", "cut_points", number), "this measure is given twice. Put its numbers in one list."
 
 
-def _refusal(text: str) -> str:
+def _gives_bands(measure: str, cuts: tuple[float, ...]) -> bool:
     try:
-        parse(text)
-    except UserError as error:
-        return str(error)
-    return ""
+        bands = list(map(parse, band_names(measure, cuts)))
+    except UserError:
+        return False
+    match bands[0]:
+        case [Range(low=low)]:
+            return low == -math.inf
+    return False
+
+
+def _validation_faults(validation: Validation) -> Iterator[tuple[Place, str]]:
+    if (validation.reviewed or 0) < 0:
+        yield ("reviewed",), "this cannot be below 0."
+    for view, figures in {"figures": validation.figures, "anchors_alone": validation.anchors_alone}.items():
+        for name, figure in figures.items():
+            if name not in MEASURES:
+                yield (view, name), f"there is no such measure. Choose one of: {', '.join(MEASURES)}."
+            rising = [0, *(each for each in (figure.low, figure.estimate, figure.high) if each is not None), 1]
+            if rising != sorted(rising):
+                yield (view, name), "low, estimate and high must be in that order, from 0 to 1."
 
 
 def _laid_out(value: Any, indent: str, taken: int) -> str:
