@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
+import scipy.sparse as sp
 from numpy.typing import NDArray
 
 Bools: TypeAlias = NDArray[np.bool_]
@@ -12,15 +13,30 @@ Ints: TypeAlias = NDArray[np.integer[Any]]
 Floats: TypeAlias = NDArray[np.floating[Any]]
 Times: TypeAlias = NDArray[np.datetime64]  # seconds; NaT where unknown
 
+_FEW_KEYS = 2_000  # are sorted before a sparse matrix has even been made
+
 
 def starts_of(lengths: Ints | Sequence[int]) -> Ints:
     """Where each run begins, and where the last one ends: [2, 3] gives [0, 2, 5]."""
-    return np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)])
+    starts = np.zeros(len(lengths) + 1, np.int64)
+    np.add.accumulate(lengths, dtype=np.int64, out=starts[1:])
+    return starts
 
 
 def run_of(starts: Ints, positions: Ints) -> Ints:
     """The run that holds each position."""
-    return np.searchsorted(starts, positions, side="right") - 1
+    return starts.searchsorted(positions, side="right") - 1
+
+
+def grouped(keys: Ints, count: int) -> tuple[Ints, Ints]:
+    """For keys below `count`: where the run of each begins, and the runs, which hold its places in order."""
+    if len(keys) <= _FEW_KEYS:
+        start, places = starts_of(np.bincount(keys, minlength=count)), keys.argsort(kind="stable")
+        return start.astype(np.int32), places.astype(np.int32)
+    # Transposing a sparse matrix is a counting sort, several times faster than argsort.
+    by_place = (np.ones(len(keys), bool), keys, np.arange(len(keys) + 1, dtype=np.int32))
+    by_key = sp.csr_array(by_place, shape=(len(keys), count)).tocsc()
+    return by_key.indptr, by_key.indices
 
 
 def place_of(names: Sequence[str], name: str) -> int:

@@ -1,5 +1,11 @@
-"""Join, number and sort columns of text. It is done in Arrow, since pandas takes milliseconds even for one row."""
+"""Join, number and sort columns of text.
 
+A long column is held in Arrow, which is compact and fast. A short one is a list, because each call to Arrow or pandas
+has a fixed cost, and together those would be most of the time that it takes to score one record.
+"""
+
+from collections.abc import Iterator, Sequence
+from itertools import chain
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -9,21 +15,55 @@ import pyarrow.compute as pc
 
 from anchorlab.core.arrays import Ints
 
-Texts: TypeAlias = Any  # an Arrow array of large strings, chunked or not
+Texts: TypeAlias = Any  # a list, or an Arrow array of large strings, chunked or not
+Columns: TypeAlias = dict[str, Any]  # by name; each is `Texts`, unless it is `Times`
+
+SHORT = 200  # rows
+_PER_SLICE = 5_000
 
 
-def joined(*columns: "pd.Series[str] | list[str] | Texts") -> Texts:
+def columns_of(frame: pd.DataFrame) -> Columns:
+    def plain(column: "pd.Series[Any]") -> Any:
+        if column.dtype.kind == "M":
+            return column.to_numpy("datetime64[s]")
+        return column.tolist() if len(column) <= SHORT else pa.array(column.array, pa.large_string())
+
+    return {str(name): plain(column) for name, column in frame.items()}
+
+
+def frame_of(columns: Columns) -> pd.DataFrame:
+    return pd.DataFrame(
+        {name: column if _is_times(column) else pd.array(column, "str") for name, column in columns.items()}, copy=False
+    )
+
+
+def joined(*columns: Texts) -> Texts:
     """One after the other."""
-    chunks: list[Texts] = []
-    for column in columns:
-        if not isinstance(column, pa.Array | pa.ChunkedArray):
-            column = pa.array(column.array if isinstance(column, pd.Series) else column, pa.large_string())
-        chunks += column.chunks if isinstance(column, pa.ChunkedArray) else [column]
-    return pa.chunked_array(chunks, pa.large_string())
+    if all(isinstance(column, list) for column in columns):
+        return list(chain.from_iterable(columns))
+    return pa.chunked_array([chunk for column in columns for chunk in _in_arrow(column).chunks], pa.large_string())
+
+
+def taken(column: Texts, places: Ints) -> Texts:
+    if isinstance(column, list) and len(places) <= max(SHORT, len(column)):
+        return [column[place] for place in places.tolist()]
+    return (_in_arrow(column) if isinstance(column, list) else column).take(places)
+
+
+def listed(texts: Texts) -> list[str]:
+    return texts if isinstance(texts, list) else texts.to_pylist()
+
+
+def each_of(texts: Texts) -> Iterator[str]:
+    """`listed`, for a column that would not fit in memory twice."""
+    for start in range(0, len(texts), _PER_SLICE):
+        yield from listed(texts[start : start + _PER_SLICE])
 
 
 def numbered(texts: Texts) -> tuple[Ints, Texts]:
     """Each text's place among the distinct ones, and those, sorted."""
+    if isinstance(texts, list):
+        return _numbered_list(texts)
     distinct = pc.unique(texts).sort()
     return pc.index_in(texts, distinct).to_numpy(), distinct
 
@@ -31,17 +71,35 @@ def numbered(texts: Texts) -> tuple[Ints, Texts]:
 def numbered_pairs(first: Ints, second: Ints) -> tuple[Ints, Ints, Ints]:
     """Each pair's place among the distinct ones, and the two halves of those, sorted."""
     width = int(second.max(initial=0)) + 1
-    places, distinct = pd.factorize(first.astype(np.int64) * width + second, sort=True)
-    return places, distinct // width, distinct % width
+    pairs = first.astype(np.int64) * width + second
+    places, distinct = _numbered_list(pairs.tolist()) if len(pairs) <= SHORT else pd.factorize(pairs, sort=True)
+    return places, *np.divmod(np.asarray(distinct, np.int64), width)
 
 
-def sorted_by(part: pd.DataFrame, names: list[str], first: Ints | None = None) -> tuple[pd.DataFrame, Ints]:
+def sorted_by(columns: Columns, names: Sequence[str], first: Ints | None = None) -> tuple[Columns, Ints]:
     """The rows in the order of `first` and then of the columns, and the place that each came from."""
-    places = np.arange(len(part))
-    if len(part) > 1:
-        # Arrow compares texts only to break ties, where pandas would first rank them all.
-        keys = ({} if first is None else {"first": first}) | {name: part[name].array for name in names}
-        places = pc.sort_indices(pa.table(keys), [(name, "ascending") for name in keys]).to_numpy()
+    # A time less one second is a number that sorts as the time does, except that NaT wraps round to the end.
+    keys = [columns[name].view(np.int64) - 1 if _is_times(columns[name]) else columns[name] for name in names]
+    keys = keys if first is None else [first, *keys]
+    if len(keys[0]) <= SHORT:
+        rows = list(zip(*(key.tolist() if isinstance(key, np.ndarray) else listed(key) for key in keys), strict=True))
+        places = np.array(sorted(range(len(rows)), key=rows.__getitem__), np.int64)
+    else:  # Arrow compares texts only to break ties, where pandas would first rank them all
+        table = pa.table({str(place): key for place, key in enumerate(keys)})
+        places = pc.sort_indices(table, [(name, "ascending") for name in table.column_names]).to_numpy()
     if (places[1:] < places[:-1]).any():
-        part = part.take(places)
-    return part if part.index.equals(pd.RangeIndex(len(part))) else part.reset_index(drop=True), places
+        columns = {name: taken(column, places) for name, column in columns.items()}
+    return columns, places
+
+
+def _numbered_list(values: list[Any]) -> tuple[Ints, list[Any]]:
+    places = {value: place for place, value in enumerate(sorted(set(values)))}
+    return np.fromiter(map(places.__getitem__, values), np.int32, len(values)), list(places)
+
+
+def _in_arrow(texts: Texts) -> Any:
+    return texts if isinstance(texts, pa.ChunkedArray) else pa.chunked_array([texts], pa.large_string())
+
+
+def _is_times(column: Any) -> bool:
+    return isinstance(column, np.ndarray)

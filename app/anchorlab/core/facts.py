@@ -11,7 +11,7 @@ import pandas as pd
 
 from anchorlab.core.arrangement import Arrangement
 from anchorlab.core.arrays import Floats, Ints, Times, place_of
-from anchorlab.core.columns import Texts, joined, numbered, numbered_pairs
+from anchorlab.core.columns import Texts, joined, listed, numbered, numbered_pairs, taken
 from anchorlab.core.icd import describe, lineage, systems_of
 from anchorlab.core.patterns import tidy, write_code
 from anchorlab.core.steps import spread
@@ -63,15 +63,15 @@ class _Spelling(NamedTuple):
 
 
 def build_facts(arrangement: Arrangement) -> Facts:
-    events, hierarchy = arrangement.records.events, arrangement.records.hierarchy
-    names = arrangement.records.attributes
+    events, hierarchy, names = arrangement.tables.events, arrangement.tables.hierarchy, arrangement.tables.attributes
     rows, attribute, values = _attribute_values(arrangement)
-    count, blank = len(events) + len(rows), np.zeros(len(rows) + len(hierarchy), np.int32)
+    event_count, link_count = len(arrangement.event_row), len(hierarchy["code"])
+    count, blank = event_count + len(rows), np.zeros(len(rows) + link_count, np.int32)
     # The facts, then the children of the hierarchy's links, then their parents.
     spelling, spellings = _spellings(
-        joined(events["source"], joined(names).take(attribute), *[hierarchy["source"]] * 2),
+        joined(events["source"], taken(names, attribute), *[hierarchy["source"]] * 2),
         joined(events["code"], values, hierarchy["code"], hierarchy["parent"]),
-        joined(events["description"], joined([""]).take(blank), hierarchy["description"]),
+        joined(events["description"], taken([""], blank), hierarchy["description"]),
     )
     folded = {source: key_of(source) for source in {each.source for each in spellings}}
     keyed = [(folded[each.source], key_of(each.code)) for each in spellings]
@@ -83,8 +83,8 @@ def build_facts(arrangement: Arrangement) -> Facts:
     code_sources, keys = [source for source, _ in ids], [key for _, key in ids]
     sources = sorted(set(code_sources))
     icd = set(filter(systems_of, sources))
-    child, parent = np.split(code[count:], 2)
-    child, parent = np.hstack([np.stack([child, parent]), _icd_links(code_sources, keys, child)])
+    links = code[count:].reshape(2, link_count)
+    child, parent = np.concatenate([links, _icd_links(code_sources, keys, links[0])], axis=1)
     return Facts(
         sources=sources,
         attributes=sorted({folded[names[place]] for place in np.flatnonzero(np.bincount(attribute))}),
@@ -94,10 +94,10 @@ def build_facts(arrangement: Arrangement) -> Facts:
         descriptions=[shown[pair].description or (describe(*pair) if pair[0] in icd else "") for pair in ids],
         child=child,
         parent=parent,
-        event_count=len(events),
+        event_count=event_count,
         row=np.concatenate([arrangement.event_row, rows]).astype(np.int32),
         code=code[:count],
-        time=np.concatenate([events["time"].to_numpy("datetime64[s]"), _dates(values)]),
+        time=np.concatenate([events["time"], _dates(values)]),
         value=_numbers(joined(events["value"], values)),
     )
 
@@ -107,8 +107,8 @@ def _spellings(sources: Texts, codes: Texts, descriptions: Texts) -> tuple[Ints,
     (source, sources), (code, codes), (described, descriptions) = map(numbered, (sources, codes, descriptions))
     pair, source, code = numbered_pairs(source, code)
     spelling, pair, described = numbered_pairs(pair, described)
-    parts = sources.take(source[pair]), codes.take(code[pair]), descriptions.take(described)
-    return spelling, list(map(_Spelling, *(part.to_pylist() for part in parts)))
+    parts = taken(sources, source[pair]), taken(codes, code[pair]), taken(descriptions, described)
+    return spelling, list(map(_Spelling, *map(listed, parts)))
 
 
 def _icd_links(sources: list[str], keys: list[str], grouped: Ints) -> Ints:
@@ -125,27 +125,29 @@ def _icd_links(sources: list[str], keys: list[str], grouped: Ints) -> Ints:
 
 def _attribute_values(arrangement: Arrangement) -> tuple[Ints, Ints, Texts]:
     """Each value's row, attribute and text. A stay also has its person's values, and a person those of all stays."""
-    patients, rows = arrangement.records.patients, arrangement.rows
-    own, listed = np.split(numbered(joined(rows["patient_id"], patients["patient_id"]))[0], [len(rows)])
-    place, row = spread(np.searchsorted(listed, own), np.searchsorted(listed, own, side="right"))
+    patients, names, size = arrangement.tables.patients, arrangement.tables.attributes, arrangement.size
+    people = numbered(joined(arrangement.patient_ids, patients["patient_id"]))[0]
+    own, described = people[:size], people[size:]
+    place, row = spread(described.searchsorted(own), described.searchsorted(own, side="right"))
     if arrangement.unit == "stay":
-        stays = numbered(joined([""], rows["visit_id"], patients["visit_id"]))[0][1:]
-        applies = (stays[len(rows) + place] == 0) | (stays[len(rows) + place] == stays[row])
+        stays = numbered(joined([""], arrangement.visit_ids, patients["visit_id"]))[0][1:]
+        applies = (stays[size + place] == 0) | (stays[size + place] == stays[row])
         place, row = place[applies], row[applies]
-    names = arrangement.records.attributes
     cells, texts = numbered(joined([""], *(patients[name] for name in names)))
     found = [np.zeros((3, 0), np.int32)]
-    for attribute, column in enumerate(cells[1:].reshape(len(names), len(patients))):
-        firsts = np.sort(np.unique(row * len(texts) + column[place], return_index=True)[1])
-        firsts = firsts[column[place[firsts]] > 0]
+    may_repeat = (row[1:] == row[:-1]).any()
+    for attribute, column in enumerate(cells[1:].reshape(len(names), len(described))):
+        firsts = column[place].nonzero()[0]
+        if may_repeat:
+            firsts = firsts[np.sort(np.unique(row[firsts] * len(texts) + column[place[firsts]], return_index=True)[1])]
         found.append(np.array([row[firsts], np.full(len(firsts), attribute), column[place[firsts]]], np.int32))
-    row, attributes, value = np.hstack(found)
-    return row, attributes, texts.take(value)
+    row, attributes, value = np.concatenate(found, axis=1)
+    return row, attributes, taken(texts, value)
 
 
 def _dates(values: Texts) -> Times:
     places, distinct = numbered(values)
-    dated = {place: text for place, text in enumerate(distinct.to_pylist()) if _DATE.fullmatch(text)}
+    dated = {place: text for place, text in enumerate(listed(distinct)) if _DATE.fullmatch(text)}
     times = np.full(len(distinct), "NaT", "datetime64[s]")
     if dated:
         times[list(dated)] = pd.to_datetime(list(dated.values()), format="ISO8601", errors="coerce").to_numpy()
@@ -154,7 +156,7 @@ def _dates(values: Texts) -> Times:
 
 def _numbers(values: Texts) -> Floats:
     places, distinct = numbered(values)
-    return np.array(list(map(_number, distinct.to_pylist())), float)[places]
+    return np.array(list(map(_number, listed(distinct))), float)[places]
 
 
 def _number(text: str) -> float:

@@ -8,10 +8,10 @@ from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
-import scipy.sparse as sp
 
 from anchorlab.core.arrangement import Arrangement
-from anchorlab.core.arrays import Ints, Times, run_of
+from anchorlab.core.arrays import Ints, Times, grouped, run_of
+from anchorlab.core.columns import each_of, listed, numbered
 from anchorlab.core.context.cues import Cues
 from anchorlab.core.context.marking import Context, mark_context
 from anchorlab.core.copies import Copies, find_copies
@@ -100,33 +100,33 @@ class Index:
 def build_index(
     arrangement: Arrangement, languages: Sequence[str], cues: Cues, progress: Progress = no_progress
 ) -> Index:
-    notes, rows = arrangement.records.notes, arrangement.rows
+    notes = arrangement.tables.notes
     done = 0
 
     def advance(count: int) -> None:
         nonlocal done
         done += count
-        progress("Reading the notes", done / len(notes))
+        progress("Reading the notes", done / len(arrangement.note_row))
 
-    stream = build_stream(notes.text, advance)
+    stream = build_stream(each_of(notes["text"]), advance)
     progress("Finding sections, negations and copied text", 0)
-    sections = find_sections(stream, notes.section.tolist())
-    note_type, types = pd.factorize(notes.note_type, sort=True)
+    sections = find_sections(stream, listed(notes["section"]))
+    note_type, types = numbered(notes["note_type"])
     return Index(
         unit=arrangement.unit,
         languages=list(languages),
-        patient_ids=rows.patient_id.tolist(),
-        visit_ids=rows.visit_id.tolist(),
-        person=pd.factorize(rows.patient_id)[0].astype(np.int32),
+        patient_ids=listed(arrangement.patient_ids),
+        visit_ids=listed(arrangement.visit_ids),
+        person=arrangement.person,
         notes=Notes(
-            types=types.tolist(),
-            type=note_type.astype(np.int32),
-            time=notes.time.to_numpy("datetime64[s]"),
+            types=listed(types),
+            type=note_type,
+            time=notes["time"],
             row=arrangement.note_row,
-            row_start=np.searchsorted(arrangement.note_row, np.arange(len(rows) + 1)),
+            row_start=arrangement.note_row.searchsorted(np.arange(arrangement.size + 1)),
         ),
         stream=stream,
-        postings=_postings(stream),
+        postings=Postings(*grouped(stream.tokens, len(stream.vocabulary))),
         sections=sections,
         context=mark_context(stream, sections, cues),
         copies=find_copies(stream, arrangement.note_row),
@@ -136,18 +136,10 @@ def build_index(
 
 
 def _form_headings(stream: TokenStream, sections: Sections, arrangement: Arrangement) -> list[str]:
-    if len(arrangement.rows) < _FORM_PATIENTS:
+    if arrangement.size < _FORM_PATIENTS:
         return []
     headed = sections.heading_length > 0
     rows = arrangement.note_row[run_of(stream.note_start, sections.start[headed])]
     patients = pd.Series(rows).groupby(sections.name[headed]).nunique()
-    needed = max(_FORM_PATIENTS, _FORM_SHARE * len(arrangement.rows))
+    needed = max(_FORM_PATIENTS, _FORM_SHARE * arrangement.size)
     return [sections.names[name] for name in patients.index[patients >= needed]]
-
-
-def _postings(stream: TokenStream) -> Postings:
-    # Transposing a sparse matrix is a counting sort, several times faster than argsort.
-    length = len(stream.tokens)
-    by_position = (np.ones(length, bool), stream.tokens, np.arange(length + 1, dtype=np.int32))
-    by_token = sp.csr_array(by_position, shape=(length, len(stream.vocabulary))).tocsc()
-    return Postings(by_token.indptr, by_token.indices)

@@ -73,8 +73,9 @@ def publish_version(
         with showing_life(workspace, touch):
             files = workspace.derived / folder
             lexicon = write_index(files, arrangement, settings.languages, settings.cue_lists, progress)
-            _insert(workspace, version_id, arrangement.records, lexicon, progress)
-            counts = _counts(arrangement, lexicon)
+            rows = arrangement.tables.records()
+            _insert(workspace, version_id, rows, lexicon, progress)
+            counts = _counts(arrangement, rows, lexicon)
         with workspace.write() as db:
             published = _switch(db, base, settings, version_id, counts)
             if finish:
@@ -151,12 +152,11 @@ def _overtaken() -> UserError:
     return UserError("Someone else changed this cohort in the meantime, so nothing was saved. Try again.")
 
 
-def _counts(arrangement: Arrangement, lexicon: Lexicon) -> dict[str, int]:
-    rows = arrangement.records
+def _counts(arrangement: Arrangement, rows: Records, lexicon: Lexicon) -> dict[str, int]:
     stays = pd.concat([part[["patient_id", "visit_id"]] for part in (rows.patients, rows.notes, rows.events)])
     return {
-        "rows": len(arrangement.rows),
-        "patients": int(arrangement.rows.patient_id.nunique()),
+        "rows": arrangement.size,
+        "patients": int(arrangement.person.max(initial=-1)) + 1,
         "stays": len(stays[stays.visit_id != ""].drop_duplicates()),
         "notes": len(rows.notes),
         "events": len(rows.events),

@@ -4,16 +4,16 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-import pandas as pd
 
 from anchorlab.core.anchoring import Anchoring, anchor_patients
-from anchorlab.core.arrangement import arrange
+from anchorlab.core.arrangement import Tables, arrange
 from anchorlab.core.arrays import Floats
+from anchorlab.core.columns import Columns, joined
 from anchorlab.core.context.cues import Cues, load_cues
 from anchorlab.core.definition import Definition
 from anchorlab.core.index import Index, Progress, build_index, no_progress
 from anchorlab.core.learning.model import Model, capped, score_index
-from anchorlab.core.records import HIERARCHY_COLUMNS, Records, Unit, table
+from anchorlab.core.records import HIERARCHY_COLUMNS, Records, Unit
 from anchorlab.core.scoring.sight import live_index
 
 
@@ -47,10 +47,11 @@ class Scorer:
     zero_attributes: list[str]  # the time zeros that name an attribute rather than a word
     model: Model | None  # None if there was too little to learn from
 
-    def index_of(self, records: Records, progress: Progress = no_progress) -> Index:
+    def index_of(self, records: Records | Tables, progress: Progress = no_progress) -> Index:
         """The records' own hierarchy, if they bring one, adds to the frozen one."""
-        links = self._links if records.hierarchy.empty else pd.concat([self._links, records.hierarchy])
-        arrangement = arrange(replace(records, hierarchy=links), self.unit)
+        tables = Tables.of(records)
+        links = {name: joined(self._links[name], tables.hierarchy[name]) for name in HIERARCHY_COLUMNS}
+        arrangement = arrange(tables._replace(hierarchy=links), self.unit)
         return self.adopted(build_index(arrangement, self.languages, self._cues, progress))
 
     def adopted(self, index: Index) -> Index:
@@ -71,5 +72,5 @@ class Scorer:
         return load_cues(self.languages, self.cue_lists)
 
     @cached_property
-    def _links(self) -> pd.DataFrame:
-        return table(HIERARCHY_COLUMNS, pd.DataFrame(self.hierarchy, columns=["source", "code", "parent"]))
+    def _links(self) -> Columns:
+        return {name: [(*link, "")[place] for link in self.hierarchy] for place, name in enumerate(HIERARCHY_COLUMNS)}

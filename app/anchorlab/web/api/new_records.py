@@ -6,17 +6,17 @@ from datetime import datetime
 from typing import Annotated, Any
 
 import numpy as np
-import pandas as pd
 from pydantic import BeforeValidator, Field, StrictFloat, StrictInt
 
+from anchorlab.core.arrangement import Tables
+from anchorlab.core.columns import Columns
 from anchorlab.core.errors import UserError
-from anchorlab.core.records import EVENT_COLUMNS, IDS, NOTE_COLUMNS, Records
+from anchorlab.core.records import EVENT_COLUMNS, HIERARCHY_COLUMNS, IDS, NOTE_COLUMNS
 from anchorlab.ingest.names import normalise
 from anchorlab.web.api.bodies import Body, Name, PatientId, Text
 
 MAX_ATTRIBUTES = 1000  # distinct names in one request
 _ZONED = re.compile(r"(\d{4}-\d\d-\d\d[T ][\d:.]+)(?:Z|[+-]\d\d(?::?\d\d)?)")
-_TEXT = pd.StringDtype(na_value=np.nan)
 
 
 def _written(time: object) -> object:
@@ -55,7 +55,7 @@ class NewRecord(Body):
     events: list[NewEvent] = Field([])
 
 
-def records_from(given: list[NewRecord]) -> Records:
+def records_from(given: list[NewRecord]) -> Tables:
     ids = [{"patient_id": record.patient_id, "visit_id": record.visit_id} for record in given]
     (patient_id, _), times = Counter((record.patient_id, record.visit_id) for record in given).most_common(1)[0]
     if times > 1:
@@ -68,8 +68,11 @@ def records_from(given: list[NewRecord]) -> Records:
     names = tuple(dict.fromkeys([*IDS, *sorted({name for patient in patients for name in patient if name})]))
     if len(names) > MAX_ATTRIBUTES + len(IDS):
         raise UserError(f"These records have more than {MAX_ATTRIBUTES:,} attributes. Send measurements as events.")
-    return Records(
-        _table(names, patients, dated=False), _table(NOTE_COLUMNS, notes), _table(EVENT_COLUMNS, events), _NO_LINKS
+    return Tables(
+        _columns(names, patients),
+        _dated(NOTE_COLUMNS, notes),
+        _dated(EVENT_COLUMNS, events),
+        _columns(HIERARCHY_COLUMNS, []),
     )
 
 
@@ -79,15 +82,10 @@ def _text(value: str | float | None) -> str:
     return "" if value is None else str(value).removesuffix(".0")
 
 
-def _table(names: tuple[str, ...], rows: list[dict[str, Any]], dated: bool = True) -> pd.DataFrame:
-    """What `core.records.table` gives, in a tenth of its time for a single record."""
-
-    def column(name: str) -> Any:
-        if dated and name == "time":
-            return np.array([row[name] and row[name].replace(tzinfo=None) for row in rows], "datetime64[s]")
-        return pd.array([row.get(name, "") for row in rows], _TEXT)
-
-    return pd.DataFrame({name: column(name) for name in names}, copy=False)
+def _columns(names: tuple[str, ...], rows: list[dict[str, Any]]) -> Columns:
+    return {name: [row.get(name, "") for row in rows] for name in names}
 
 
-_NO_LINKS = Records().hierarchy
+def _dated(names: tuple[str, ...], rows: list[dict[str, Any]]) -> Columns:
+    times = [row["time"] and row["time"].replace(tzinfo=None) for row in rows]
+    return _columns(names, rows) | {"time": np.array(times, "datetime64[s]")}
