@@ -28,6 +28,13 @@ def run_of(starts: Ints, positions: Ints) -> Ints:
     return starts.searchsorted(positions, side="right") - 1
 
 
+def run_firsts(values: Ints) -> Ints:
+    """Where each run of equal values begins: [5, 5, 7] gives [0, 2]."""
+    differs = np.ones(len(values), bool)
+    np.not_equal(values[1:], values[:-1], out=differs[1:])
+    return differs.nonzero()[0]
+
+
 def grouped(keys: Ints, count: int) -> tuple[Ints, Ints]:
     """For keys below `count`: where the run of each begins, and the runs, which hold its places in order."""
     if len(keys) <= _FEW_KEYS:

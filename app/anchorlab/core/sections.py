@@ -4,6 +4,7 @@ import tomllib
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from importlib.resources import files
 from itertools import count
 from typing import NamedTuple
@@ -86,24 +87,31 @@ class _Labels(NamedTuple):
     style: Ints
 
 
+@cache
+def _heading_words(table: str) -> frozenset[str]:
+    lists = tomllib.loads(files(__package__).joinpath("headings.toml").read_text("utf-8"))
+    return frozenset(text.tokenize(" ".join(lists[table].values())))
+
+
 class _Layout:
     """Finds headings by their place on the page and their words. Case is not in the stream, so it cannot matter."""
 
     def __init__(self, stream: TokenStream) -> None:
-        lists = tomllib.loads(files(__package__).joinpath("headings.toml").read_text("utf-8"))
         self.stream = stream
-        self.familiar = among(stream, text.tokenize(" ".join(lists["familiar"].values())))
-        self.has_parts = among(stream, text.tokenize(" ".join(lists["has_parts"].values())))
+        self.familiar = among(stream, _heading_words("familiar"))
+        self.has_parts = among(stream, _heading_words("has_parts"))
         self.is_item_number = among(stream, _ITEM_NUMBERS)
         self.ends_number = among(stream, _NUMBER_ENDS)
         self.ends_paragraph = among(stream, ["", text.PARAGRAPH])
-        self.colon = among(stream, ":")
+        self.colon = among(stream, [":"])
         self.hash = among(stream, [text.HEADING])
 
     def headings(self, step: Step) -> _Labels:
         at = step.tokens_at
         labels = self._labels(step)
         start, first, last, stop, line_end, style = labels
+        if not len(start):
+            return labels
         note = run_of(step.note_start, start)
         colon, alone, short = stop > last, stop == line_end, last - first <= SHORT_HEADING_WORDS
         body = stop + (self.ends_paragraph[at(stop)] & (at(stop) != END))
@@ -151,7 +159,7 @@ class _Layout:
             & ~(colon & stream.is_number[at(last - 1)])  # "seen at 10:30"
         )
         possible[1:] &= ~(numbered & possible)[:-1] | (start[1:] != first[:-1])  # the words after "1." again
-        style = np.select([hashed, numbered], [_MARKDOWN, _NUMBERED], _BARE)
+        style = np.where(hashed, _MARKDOWN, np.where(numbered, _NUMBERED, _BARE))
         return _Labels(*(column[possible] for column in (start, first, last, stop, line_end, style)))
 
     def _is_numbered(self, step: Step, positions: Ints) -> Bools:

@@ -6,8 +6,8 @@ from scipy.special import logit
 
 from anchorlab.core.anchoring import anchor_patients, observe
 from anchorlab.core.definition import Anchor, Certainty, Scope, Sources, Window
-from anchorlab.core.learning.model import score_index
 from anchorlab.core.learning.ranking import Ranking
+from anchorlab.core.learning.reading import read_index
 from anchorlab.core.ward.generator import generate_ward
 from anchorlab.store import arrays
 from tests.building import index_of
@@ -46,10 +46,12 @@ def only(records, patient):
 def test_a_patient_scores_the_same_alone_as_in_the_cohort(records, index, anchors, settings):
     learned = learn(index, *anchors, **settings)
     ranking, definition = learned.ranking, learned.definition
-    assert score_index(ranking.model, index, definition, learned.anchoring) == pytest.approx(ranking.score, abs=1e-9)
+    assert read_index(ranking.model, index, definition).score(learned.anchoring) == pytest.approx(
+        ranking.score, abs=1e-9
+    )
     for row in np.flatnonzero(ranking.score < 1)[:40:10]:
         alone = index_of(only(records, index.patient_ids[row]))
-        score = score_index(ranking.model, alone, definition, anchor_patients(alone, definition))
+        score = read_index(ranking.model, alone, definition).score(anchor_patients(alone, definition))
         assert score == pytest.approx([ranking.score[row]], rel=1e-9)
 
 

@@ -9,7 +9,7 @@ from anchorlab.core.anchoring import anchor_patients
 from anchorlab.core.definition import Anchor, Certainty, Scope, Sources
 from anchorlab.core.learning import record_view
 from anchorlab.core.learning.lesson import plan_lesson
-from anchorlab.core.learning.model import score_index
+from anchorlab.core.learning.reading import read_index
 from tests.building import index_of, records_of
 from tests.core.learning.cohorts import coded, fits, group, learn, story
 
@@ -187,6 +187,6 @@ def test_any_small_cohort_is_ranked_in_full_and_scored_alike_by_its_model(patien
         assert offer.new_patients == after.sum() - learned.anchoring.anchored.sum()
     if ranking.model:
         assert ((ranking.score >= 0) & (ranking.score <= 1)).all()
-        assert score_index(ranking.model, index, learned.definition, learned.anchoring) == pytest.approx(
+        assert read_index(ranking.model, index, learned.definition).score(learned.anchoring) == pytest.approx(
             ranking.score, abs=1e-9
         )

@@ -7,8 +7,6 @@ import numpy as np
 from anchorlab.core.index import Index
 from anchorlab.core.learning.features import Features
 from anchorlab.core.learning.lexicon import Lexicon
-from anchorlab.core.learning.model import length_scale
-from anchorlab.core.learning.presence import AFFIRMED, NEGATED
 from anchorlab.core.learning.ranking import Ranking
 
 
@@ -27,11 +25,8 @@ def explain(index: Index, lexicon: Lexicon, features: Features, ranking: Ranking
     own = slice(*features.by_row.indptr[row : row + 2])
     _, terms, places = np.intersect1d(trace.terms, features.by_row.indices[own], True, return_indices=True)
     cells = features.by_row.data[own][places]
-    scale = 1 if model.plain else length_scale(trace.lengths[row : row + 1])
-    affirmed = model.record[terms] * (model.plain | (cells >= AFFIRMED)) * scale
-    affirmed += model.word[terms] * (terms == trace.taken[row])
-    negated = model.negated[terms] * (cells & NEGATED > 0) * scale
-    only_negated = cells & (NEGATED | AFFIRMED) == NEGATED  # as published, these count too
+    lengths, taken = trace.lengths[row : row + 1], terms == trace.taken[row]
+    affirmed, negated, only_negated = model.weigh(terms, cells, lengths, taken)
     found = [
         Evidence(model.names[terms[at]], float(values[at]), values is negated or bool(only_negated[at]))
         for values in (affirmed, negated)

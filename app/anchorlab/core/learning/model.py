@@ -1,20 +1,14 @@
 """A fitted model: all that is needed to score a record, and nothing about any patient."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 import scipy.sparse as sp
 from scipy.special import expit
 
-from anchorlab.core.anchoring import Anchoring
 from anchorlab.core.arrays import Bools, Floats, Ints
-from anchorlab.core.definition import Definition
-from anchorlab.core.index import Index
-from anchorlab.core.learning.features import feature_scope
-from anchorlab.core.learning.hiding import find_hidden, hidden_lengths
-from anchorlab.core.learning.mentions import LONGEST_PHRASE, PAD
-from anchorlab.core.learning.presence import find_presence, held, record_lengths
+from anchorlab.core.learning.presence import AFFIRMED, NEGATED, held
 from anchorlab.core.learning.structured import structured_pattern
 from anchorlab.core.patterns import Code, Range
 
@@ -45,6 +39,24 @@ class Model:
             if weights[term]
         ]
 
+    def weigh(self, terms: Ints, cells: Ints, lengths: Floats, taken: Bools) -> tuple[Floats, Floats, Bools]:
+        """What each held term adds where it is affirmed and where it is negated, and whether it is only negated.
+
+        `taken` marks the term of the word view. As published, a term that is only negated counts as if affirmed.
+        """
+        scale = 1 if self.plain else length_scale(lengths)
+        affirmed = self.record[terms] * (self.plain | (cells >= AFFIRMED)) * scale + self.word[terms] * taken
+        return affirmed, self.negated[terms] * (cells & NEGATED > 0) * scale, cells & (NEGATED | AFFIRMED) == NEGATED
+
+    def strength(self, sums: Floats, nearness: Floats) -> Floats:
+        """The uncapped P/C. A near miss, which the model cannot see, gains the share of its threshold that it met."""
+        return np.asarray(expit(self.intercept + sums) / self.c + nearness)
+
+    @cached_property
+    def phrases(self) -> list[list[str]]:
+        """[written] its tokens."""
+        return [name.split(" ") for name in self.names[: self.written]]
+
     @cached_property
     def patterns(self) -> list[Code | Range]:
         return [structured_pattern(name) for name in self.names[self.written :]]
@@ -64,10 +76,7 @@ def strongest(holders: sp.csc_array, strengths: Floats) -> Ints:
 
 
 def apply_model(model: Model, cells: sp.csc_array, lengths: Floats, nearness: Floats) -> tuple[Floats, Ints]:
-    """[row] the uncapped P/C, and the term taken in the word view (or -1), from the cells of the model's terms.
-
-    The model cannot see a near miss, which gains the share of its threshold that it reached.
-    """
+    """[row] the uncapped P/C, and the term taken in the word view (or -1), from the cells of the model's terms."""
     record, negated, word = map(np.flatnonzero, (model.record, model.negated, model.word))
     if model.plain:
         sums = cells.astype(bool) @ model.record
@@ -75,23 +84,11 @@ def apply_model(model: Model, cells: sp.csc_array, lengths: Floats, nearness: Fl
         sums = held(cells[:, record]) @ model.record[record] + held(cells[:, negated], True) @ model.negated[negated]
         sums *= length_scale(lengths)
     taken = np.append(word, -1)[strongest(held(cells[:, word]), model.word[word])]
-    return expit(model.intercept + sums + np.append(model.word, 0)[taken]) / model.c + nearness, taken
+    return model.strength(sums + np.append(model.word, 0)[taken], nearness), taken
 
 
 def capped(strength: Floats, anchored: Bools) -> Floats:
     return np.where(anchored, 1, np.minimum(strength, 1))
-
-
-def score_index(model: Model, index: Index, definition: Definition, anchoring: Anchoring) -> Floats:
-    """[row] the live score of any records, from 0 to 1."""
-    wording = np.full((model.written, LONGEST_PHRASE), PAD, np.int32)
-    for term, name in enumerate(model.names[: model.written]):
-        if min(ids := [index.stream.id_of(token) for token in name.split(" ")]) >= 0:
-            wording[term, : len(ids)] = ids
-    scope, index = feature_scope(definition), replace(index, form_headings=model.form_headings)
-    cells = find_presence(index, wording, model.patterns, scope).tocsc()
-    lengths = record_lengths(index, scope) - hidden_lengths(index, definition, find_hidden(index, definition))
-    return capped(apply_model(model, cells, lengths, anchoring.nearness)[0], anchoring.anchored)
 
 
 @dataclass(frozen=True, eq=False)

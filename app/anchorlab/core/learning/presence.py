@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import scipy.sparse as sp
 
-from anchorlab.core.arrays import Bools, Floats, Ints
+from anchorlab.core.arrays import Bools, Floats, Ints, grouped, run_firsts, starts_of
 from anchorlab.core.definition import Definition, Period, Sources, Window
 from anchorlab.core.facts import key_of
 from anchorlab.core.index import Index
@@ -33,14 +33,30 @@ class FeatureScope:
 
 def find_presence(index: Index, wording: Ints, patterns: Sequence[Code | Range], scope: FeatureScope) -> sp.csr_array:
     """[row, term] cells for the words and phrases, and then for the structured terms."""
-    finder = Finder(wording, len(index.stream.vocabulary))
-    structured = find_structured(index.facts, patterns, kept_facts(index, scope), index.size).tocsr()
-    structured.data = np.full(structured.nnz, AFFIRMED, np.uint8)
-    blocks = [sp.csr_array(np.zeros((0, len(wording) + len(patterns)), np.uint8))]
+    return sp.csr_array(find_cells(index, wording, patterns, scope), shape=(index.size, len(wording) + len(patterns)))
+
+
+def find_cells(
+    index: Index, wording: Ints, patterns: Sequence[Code | Range], scope: FeatureScope
+) -> tuple[Ints, Ints, Ints]:
+    """The arrays of that matrix: the cells, their terms, and where each row's begin."""
+    finder, width = Finder(wording, len(index.stream.vocabulary)), max(len(wording) + len(patterns), 1)
+    fact_rows, fact_patterns = find_structured(index.facts, patterns, kept_facts(index, scope))
+    fact_start, by_row = grouped(fact_rows, index.size)
+    cells, terms, counts = [np.zeros(0, np.uint8)], [np.zeros(0, np.int32)], np.zeros(index.size, np.int32)
     for rows, positions in row_steps(index):
-        written = _find_wording(index, finder, len(wording), rows, positions, scope)
-        blocks.append(sp.hstack([written, structured[rows.start : rows.stop]], format="csr"))
-    return sp.csr_array(sp.vstack(blocks, format="csr"))
+        at, written, bits = _find_wording(index, finder, positions, scope)
+        facts = by_row[fact_start[rows.start] : fact_start[rows.stop]]
+        row = np.concatenate([rows_in(index, rows)[at], fact_rows[facts] - rows.start], dtype=np.int64)
+        term = np.concatenate([written, fact_patterns[facts] + len(wording)])
+        # One sort brings together the mentions of a term in a row, with their bits in the lowest places.
+        keys = np.sort((row * width + term) << 3 | np.concatenate([bits, np.full(len(facts), AFFIRMED)]))
+        firsts = run_firsts(keys >> 3)
+        row, term = np.divmod(keys[firsts] >> 3, width)
+        cells.append(np.bitwise_or.reduceat((keys & 7).astype(np.uint8), firsts))
+        terms.append(term.astype(np.int32))
+        counts[rows.start : rows.stop] = np.bincount(row, minlength=len(rows))
+    return np.concatenate(cells), np.concatenate(terms), starts_of(counts).astype(np.int32)
 
 
 def held(cells: sp.csc_array, negated: Bools | bool = False) -> sp.csc_array:
@@ -89,19 +105,11 @@ def _kept_positions(index: Index, positions: slice, scope: FeatureScope) -> Bool
     return positions_in_scope(index, np.arange(positions.start, positions.stop), scope.learn_from.scope, scope.window)
 
 
-def _find_wording(
-    index: Index, finder: Finder, width: int, rows: range, positions: slice, scope: FeatureScope
-) -> sp.csr_array:
+def _find_wording(index: Index, finder: Finder, positions: slice, scope: FeatureScope) -> tuple[Ints, Ints, Ints]:
+    """[mention] its place among the positions, its term and its bit."""
     at, length, term = finder.find(index.stream.tokens[positions])
     kept = _kept_positions(index, positions, scope)[at]
     at, length, term = at[kept], length[kept], term[kept]
     marks = np.concatenate([index.marks_of(at[length == n] + positions.start, n) for n in range(1, LONGEST_PHRASE + 1)])
     marks &= int(Definition(period=scope.period).ignored_marks())
-    bits = np.select([marks == 0, marks & int(Mark.NEGATED) > 0], [AFFIRMED, NEGATED], _SET_ASIDE)
-    # One sort brings together the mentions of a term in a row, with their bits in the lowest places.
-    keys = np.sort((rows_in(index, rows)[at].astype(np.int64) * width + term) << 3 | bits)
-    firsts = np.flatnonzero(np.diff(keys >> 3, prepend=-1))
-    row, term = np.divmod(keys[firsts] >> 3, max(width, 1))
-    cells = np.bitwise_or.reduceat((keys & 7).astype(np.uint8), firsts)
-    start = np.searchsorted(row, np.arange(len(rows) + 1)).astype(np.int32)
-    return sp.csr_array((cells, term.astype(np.int32), start), shape=(len(rows), width))
+    return at, term, np.where(marks == 0, AFFIRMED, np.where(marks & Mark.NEGATED.value, NEGATED, _SET_ASIDE))

@@ -1,20 +1,21 @@
 """Terms made of events and attributes: codes, attribute values, and numbers in bands."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 
 import numpy as np
 import scipy.sparse as sp
 
-from anchorlab.core.arrays import Bools, Floats, Ints, place_of, places_with_prefix, starts_of
+from anchorlab.core.arrays import Bools, Floats, Ints, grouped, place_of, places_with_prefix, starts_of
 from anchorlab.core.codes import is_icd, named_codes
 from anchorlab.core.cut_points import write_cut_points
 from anchorlab.core.facts import Facts
 from anchorlab.core.icd import describe
 from anchorlab.core.learning.wording import MIN_PATIENTS
 from anchorlab.core.patterns import MAX_LENGTH, Code, Range, parse, write_code, write_name
+from anchorlab.core.steps import spread
 
 _BANDS = 5
 _FEW_VALUES = 6  # a number with no more values than this, such as a grade, is a category
@@ -34,7 +35,7 @@ class Named:
 
 def structured_terms(facts: Facts) -> list[Named]:
     """The candidates; some may still prove too rare."""
-    by_code = _facts_by_code(facts)
+    by_code = _ByCode(facts)
     terms: dict[str, Named] = {}
     for source in facts.sources:
         found = _attribute_terms if source in facts.attributes else _event_terms
@@ -59,37 +60,41 @@ def structured_pattern(name: str) -> Code | Range:
     return pattern
 
 
-def find_structured(facts: Facts, patterns: Sequence[Code | Range], kept: Bools, height: int) -> sp.csc_array:
-    """[row, pattern] whether one of the kept facts matches: `find_facts` for many patterns without wildcards."""
-    by_code = _facts_by_code(facts)
-    named = codes_named(facts, patterns)
-    columns = []
-    for pattern, (start, end) in zip(patterns, pairwise(named.indptr.tolist()), strict=True):
-        found = _facts_of(by_code, named.indices[start:end]) if end > start else named.indices[:0]
+def find_structured(facts: Facts, patterns: Sequence[Code | Range], kept: Bools) -> tuple[Ints, Ints]:
+    """The row and the pattern of each kept fact that matches: `find_facts` for many patterns without wildcards."""
+    by_code, rows = _ByCode(facts), []
+    for pattern, codes in zip(patterns, _code_lists(facts, patterns), strict=True):
+        found = by_code.facts_of(codes)
         if isinstance(pattern, Range):
             found = found[(facts.value[found] >= pattern.low) & (facts.value[found] <= pattern.high)]
-        columns.append(facts.row[found[kept[found]]])
-    rows = np.concatenate([np.zeros(0, np.int32), *columns])
-    starts = starts_of([len(column) for column in columns]).astype(np.int32)
-    matrix = sp.csc_array((np.ones(len(rows), bool), rows, starts), shape=(height, len(patterns)))
-    matrix.sum_duplicates()
-    return matrix
+        rows.append(facts.row[found[kept[found]]])
+    columns = np.arange(len(rows), dtype=np.int32).repeat(np.array(list(map(len, rows)), np.intp))
+    return np.concatenate([np.zeros(0, np.int32), *rows]), columns
 
 
-def _facts_by_code(facts: Facts) -> sp.csc_array:
-    count = len(facts.code)
-    by_fact = (np.ones(count, bool), facts.code, np.arange(count + 1, dtype=np.int32))
-    return sp.csr_array(by_fact, shape=(count, len(facts.keys))).tocsc()
+class _ByCode:
+    def __init__(self, facts: Facts) -> None:
+        self._start, self._facts = grouped(facts.code, len(facts.keys))
 
-
-def _facts_of(by_code: sp.csc_array, codes: Ints) -> Ints:
-    if len(codes) and codes[-1] - codes[0] + 1 == len(codes):
-        return by_code.indices[by_code.indptr[codes[0]] : by_code.indptr[codes[-1] + 1]]
-    return by_code[:, codes].indices
+    def facts_of(self, codes: Sequence[int]) -> Ints:
+        """The codes are in order."""
+        if not codes:
+            return self._facts[:0]
+        if codes[-1] - codes[0] + 1 == len(codes):
+            return self._facts[self._start[codes[0]] : self._start[codes[-1] + 1]]
+        chosen = np.array(codes)
+        return self._facts[spread(self._start[chosen], self._start[chosen + 1])[0]]
 
 
 def codes_named(facts: Facts, patterns: Sequence[Code | Range]) -> sp.csr_array:
-    """[pattern, code] as `codes.named_codes` gives it, by bisection."""
+    """[pattern, code] as `codes.named_codes` gives it."""
+    lists = _code_lists(facts, patterns)
+    flat, starts = np.array([code for each in lists for code in each], np.int32), starts_of(list(map(len, lists)))
+    return sp.csr_array((np.ones(len(flat), bool), flat, starts), shape=(len(lists), len(facts.keys)))
+
+
+def _code_lists(facts: Facts, patterns: Sequence[Code | Range]) -> list[Sequence[int]]:
+    """[pattern] the codes that it names, found by bisection, and all those under them, in order."""
     keys = {source: facts.keys[(codes := facts.codes_of(source)).start : codes.stop] for source in facts.sources}
     undotted = {s: sorted((k.replace(".", ""), at) for at, k in enumerate(keys[s])) for s in filter(is_icd, keys)}
     stems = {source: [stem for stem, _ in pairs] for source, pairs in undotted.items()}
@@ -109,20 +114,22 @@ def codes_named(facts: Facts, patterns: Sequence[Code | Range]) -> sp.csr_array:
             codes[at] for at in under if "." not in own[at] or "." not in code.code or own[at].startswith(code.code)
         ]
 
-    lists = list(map(named_by, patterns))
-    flat = np.array([code for each in lists for code in each], np.int32)
-    size = len(facts.keys)
-    named = sp.csr_array((np.ones(len(flat), bool), flat, starts_of(list(map(len, lists)))), shape=(len(lists), size))
-    children = sp.csr_array((np.ones(len(facts.child), bool), (facts.parent, facts.child)), shape=(size, size))
-    while children.nnz and (wider := named + named @ children).nnz > named.nnz:
-        named = wider
-    named.sort_indices()
-    return named
+    children: defaultdict[int, list[int]] = defaultdict(list)
+    for parent, child in zip(facts.parent.tolist(), facts.child.tolist(), strict=True):
+        children[parent].append(child)
+
+    def with_descendants(codes: Sequence[int]) -> Sequence[int]:
+        found, newest = set(codes), set(codes)
+        while newest := {child for code in newest for child in children.get(code, ())} - found:
+            found |= newest
+        return sorted(found)
+
+    return [with_descendants(named_by(pattern)) for pattern in patterns]
 
 
-def _attribute_terms(facts: Facts, source: str, by_code: sp.csc_array) -> Iterator[Named]:
+def _attribute_terms(facts: Facts, source: str, by_code: _ByCode) -> Iterator[Named]:
     codes = facts.codes_of(source)
-    found = _facts_of(by_code, np.arange(codes.start, codes.stop))
+    found = by_code.facts_of(codes)
     if not len(found) or _ID_NAME.search(source) or np.isnat(facts.time[found]).mean() < 1 - _MOSTLY:
         return
     values = facts.value[found]
@@ -131,18 +138,18 @@ def _attribute_terms(facts: Facts, source: str, by_code: sp.csc_array) -> Iterat
         if not serial:
             yield from (Named(name, "attribute", "") for name in band_names(write_name(source), _cut_points(values)))
     elif len(codes) <= _ID_LIKE * len(found):
-        common = [code for code in codes if by_code.indptr[code + 1] - by_code.indptr[code] >= MIN_PATIENTS]
+        common = [code for code in codes if len(by_code.facts_of([code])) >= MIN_PATIENTS]
         yield from (Named(write_code(source, facts.codes[code]), "attribute", "") for code in common)
 
 
-def _event_terms(facts: Facts, source: str, by_code: sp.csc_array) -> Iterator[Named]:
+def _event_terms(facts: Facts, source: str, by_code: _ByCode) -> Iterator[Named]:
     codes = facts.codes_of(source)
     parents, known = set(facts.parent.tolist()), set(facts.keys[codes.start : codes.stop])
     for code in codes:
         written, description = facts.codes[code], facts.descriptions[code]
         if not facts.keys[code]:
             continue
-        values = facts.value[by_code.indices[by_code.indptr[code] : by_code.indptr[code + 1]]]
+        values = facts.value[by_code.facts_of([code])]
         if len(values) >= MIN_PATIENTS or code in parents or is_icd(source):
             name = write_code(source, written)
             yield Named(name, "code", description)

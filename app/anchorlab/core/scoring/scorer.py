@@ -12,7 +12,8 @@ from anchorlab.core.columns import Columns, joined
 from anchorlab.core.context.cues import Cues, load_cues
 from anchorlab.core.definition import Definition
 from anchorlab.core.index import Index, Progress, build_index, no_progress
-from anchorlab.core.learning.model import Model, capped, score_index
+from anchorlab.core.learning.model import Model, capped
+from anchorlab.core.learning.reading import Reading, read_index
 from anchorlab.core.records import HIERARCHY_COLUMNS, Records, Unit
 from anchorlab.core.scoring.sight import live_index
 
@@ -30,6 +31,7 @@ class Scores:
     index: Index  # what they saw
     anchoring: Anchoring
     score: Floats  # [row] NaN if the row is not anchored and nothing was learned
+    reading: Reading | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,7 +67,8 @@ class Scorer:
         anchoring = anchor_patients(live, self.definition)
         if self.model is None:
             return Scores(live, anchoring, capped(np.full(index.size, np.nan), anchoring.anchored))
-        return Scores(live, anchoring, score_index(self.model, live, self.definition, anchoring))
+        reading = read_index(self.model, live, self.definition)
+        return Scores(live, anchoring, reading.score(anchoring), reading)
 
     @cached_property
     def _cues(self) -> Cues:
