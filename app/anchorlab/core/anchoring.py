@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-import scipy.sparse as sp
 
 from anchorlab.core.arrays import Bools, Floats, Ints, starts_of
 from anchorlab.core.definition import MAX_THRESHOLD, Anchor, Certainty, Definition
@@ -54,24 +53,23 @@ def count_observations(index: Index, definition: Definition, anchor: Anchor) -> 
 
 def anchor_patients(index: Index, definition: Definition, clusters: Ints | None = None) -> Anchoring:
     """`clusters` is each row's cluster in the definition's clustering. Without it, the strictest threshold holds."""
-    hits = [sp.coo_array(count_observations(index, definition, anchor)) for anchor in definition.anchors]
+    hits = [_hits(count_observations(index, definition, anchor)) for anchor in definition.anchors]
     observed = np.zeros(index.size, np.int64)
-    for anchor, hit in zip(definition.anchors, hits, strict=True):
-        observed[hit.coords[0]] += hit.data * anchor.teaches
+    for anchor, (rows, counts) in zip(definition.anchors, hits, strict=True):
+        observed[rows] += counts * anchor.teaches
 
     reached, vetoed, met = np.zeros(index.size, np.float32), np.zeros(index.size, bool), []
-    for anchor, hit in zip(definition.anchors, hits, strict=True):
-        rows = hit.coords[0]
-        needed = _thresholds(anchor.certainty, rows, clusters, others=observed[rows] - hit.data * anchor.teaches)
-        met.append(hit.data >= needed)
+    for anchor, (rows, counts) in zip(definition.anchors, hits, strict=True):
+        needed = _thresholds(anchor.certainty, rows, clusters, others=observed[rows] - counts * anchor.teaches)
+        met.append(counts >= needed)
         if anchor.veto:
             vetoed[rows[met[-1]]] = True
         elif anchor.teaches:
-            reached[rows] = np.maximum(reached[rows], hit.data / needed)
+            reached[rows] = np.maximum(reached[rows], counts / needed)
     return Anchoring(
-        start=starts_of([hit.nnz for hit in hits]),
-        rows=np.concatenate([np.zeros(0, np.int32), *(hit.coords[0] for hit in hits)]),
-        counts=np.concatenate([np.zeros(0, np.int32), *(hit.data for hit in hits)]),
+        start=starts_of([len(rows) for rows, _ in hits]),
+        rows=np.concatenate([np.zeros(0, np.int32), *(rows for rows, _ in hits)]),
+        counts=np.concatenate([np.zeros(0, np.int32), *(counts for _, counts in hits)]),
         met=np.concatenate([np.zeros(0, bool), *met]),
         anchored=(reached >= 1) & ~vetoed,
         vetoed=vetoed,
@@ -79,7 +77,14 @@ def anchor_patients(index: Index, definition: Definition, clusters: Ints | None 
     )
 
 
+def _hits(counts: Ints) -> tuple[Ints, Ints]:
+    (rows,) = counts.nonzero()
+    return rows.astype(np.int32), counts[rows]
+
+
 def _count(index: Index, anchor: Anchor, pattern: Pattern, found: Ints) -> Ints:
+    if not len(found):
+        return np.zeros(index.size, np.int64)
     if isinstance(pattern, Words):
         first_of_copies = np.unique(index.copies.origin_of(found), return_index=True)[1]
         notes = index.note_of(found[first_of_copies])

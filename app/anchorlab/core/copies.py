@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from anchorlab.core import text
-from anchorlab.core.arrays import Bools, Ints, run_of, starts_of
+from anchorlab.core.arrays import Bools, Ints, run_firsts, run_of, starts_of
 from anchorlab.core.steps import Step, among, spread, steps
 from anchorlab.core.stream import TokenStream
 
@@ -42,8 +42,10 @@ def find_copies(stream: TokenStream, note_row: Ints) -> Copies:
     """
     ends_part = stream.ends_sentence | among(stream, [":", text.BULLET])
     found = [np.zeros((3, 0), np.int64)]
-    for step in steps(stream, np.flatnonzero(np.diff(note_row, prepend=-1))):
+    for step in steps(stream, run_firsts(note_row)):
         rows = note_row[step.notes]
+        if (rows[1:] != rows[:-1]).all():  # nobody has a second note
+            continue
         words_before = starts_of(stream.is_word[step.tokens].view(np.uint8))
         sentences = _repeats(
             step, rows, words_before, stream.ends_sentence[step.tokens], np.zeros_like(step.line_start)

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from anchorlab.core.arrangement import Arrangement
-from anchorlab.core.arrays import Ints, Times, grouped, run_of
+from anchorlab.core.arrays import Bools, Ints, Times, grouped, run_of
 from anchorlab.core.columns import each_of, listed, numbered
 from anchorlab.core.context.cues import Cues
 from anchorlab.core.context.marking import Context, mark_context
@@ -76,6 +76,11 @@ class Index:
         """[row + 1] its first position."""
         return self.stream.note_start[self.notes.row_start]
 
+    @cached_property
+    def _on_form(self) -> Bools:
+        """[section name]"""
+        return np.array([name in self.form_headings for name in self.sections.names])
+
     def note_of(self, positions: Ints) -> Ints:
         return run_of(self.stream.note_start, positions)
 
@@ -83,7 +88,7 @@ class Index:
         """The marks of the phrases that start at these positions. A form's heading is hypothetical."""
         marks = self.context.marks_of(starts, length)
         if self.form_headings:
-            on_form = np.isin(self.sections.names, self.form_headings)[self.sections.at(starts)]
+            on_form = self._on_form[self.sections.at(starts)]
             marks[on_form & self.sections.in_heading(starts)] |= Mark.HYPOTHETICAL.value
         return marks
 

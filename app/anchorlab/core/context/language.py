@@ -18,6 +18,8 @@ MIN_OTHER_SHARE = 0.05  # of the notes, before the import names a list that fits
 def language_evidence(stream: TokenStream, cues: Cues) -> Ints:
     """[language, vocabulary] how much a word speaks for a language. Cue words decide notes with no common word."""
     evidence = np.zeros((len(cues.lists), len(stream.vocabulary)), np.int32)
+    if len(evidence) == 1:  # there is nothing to decide
+        return evidence
     for row, cue_list in zip(evidence, cues.lists, strict=True):
         row[among(stream, cue_list.tokens.intersection(stream.vocabulary)) & stream.is_word] = 1
         row[among(stream, cue_list.common)] = 3

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from anchorlab.core.arrays import Ints, run_of
+from anchorlab.core.arrays import Ints, run_firsts, run_of
 from anchorlab.core.context.cues import Cues
 from anchorlab.core.context.language import language_evidence, note_languages
 from anchorlab.core.context.lines import Lines
@@ -41,7 +41,9 @@ class Context:
     def marks_of(self, starts: Ints, length: int) -> NDArray[np.uint8]:
         """The marks of phrases: those of the first token, unless the phrase holds the cue, as "fall risk" does."""
         marks = np.array(self.marks[starts])
-        marked = np.flatnonzero(marks)
+        (marked,) = marks.nonzero()
+        if length == 1 or not len(marked):
+            return marks
         runs = run_of(self.run_start, starts[marked].astype(self.run_start.dtype))
         ahead = self.cue_start[runs].astype(np.int64) - starts[marked]
         marked = marked[(ahead > 0) & (ahead < length)]
@@ -66,7 +68,7 @@ def mark_context(stream: TokenStream, sections: Sections, cues: Cues) -> Context
             found = finder.find(step, languages, new_line)
             clauses = Clauses(step, languages, found, new_line, kinds)
             scopes = [
-                (mark, each) for mark in _ORDER for each in (headings.scopes(step, found, mark), *clauses.scopes(mark))
+                (mark, each) for mark in _ORDER for each in (*headings.scopes(step, found, mark), *clauses.scopes(mark))
             ]
             runs.append(_paint(marks, step, scopes).astype(runs[0].dtype))
     run_start, cue_start, cue_length = np.hstack(runs)
@@ -82,5 +84,5 @@ def _paint(marks: NDArray[np.uint8], step: Step, scopes: list[tuple[Mark, Scopes
         own[positions] |= mark.value
         cue[positions] = (cue_start * 256 + cue_stop - cue_start)[scope]
     marked = np.flatnonzero(own)
-    first = marked[np.diff(cue[marked], prepend=-1) != 0]
+    first = marked[run_firsts(cue[marked])]
     return np.stack([first + step.offset, cue[first] // 256 + step.offset, cue[first] % 256])

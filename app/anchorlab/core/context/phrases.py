@@ -76,7 +76,7 @@ class PhraseFinder:
             longest[walking[whole]], stop[walking[whole]] = node[whole], position[whole]
 
         stop[~self.is_phrase[longest]] = 0
-        kept = np.diff(np.maximum.accumulate(stop), prepend=0) > 0
+        kept = stop > np.maximum.accumulate(np.concatenate([[0], stop]))[:-1]
         longest = longest[kept]
         found = Found(start[kept], stop[kept], {mark: roles[longest] for mark, roles in self.roles.items()})
         for mark in Mark:
@@ -87,6 +87,8 @@ class PhraseFinder:
 def _cancel_excepted(found: Found, mark: Mark) -> None:
     """A cue that shares a word with an exception is no cue: "a two-day history of", "was not responding"."""
     excepted = found.reaching(mark, Reach.EXCEPT)
+    if not excepted.any():
+        return
     first = np.searchsorted(found.stop, found.start[excepted], side="right")
     last = np.searchsorted(found.start, found.stop[excepted])
     found.roles[mark][spread(first, last)[0]] &= Reach.UNTIL.value

@@ -19,6 +19,7 @@ LIST_ITEM = 4  # anything longer between two commas is more likely a clause
 LIST = 40
 LABEL = 5
 
+_BACKWARD = Reach.PREVIOUS_WORD | Reach.PREVIOUS_WORDS | Reach.PREVIOUS_PHRASE
 _BOUNDED_BY = {
     Mark.NEGATED: Grammar.STOPS | Grammar.SUBJECTS | Grammar.VERBS,
     Mark.HISTORICAL: Grammar.STOPS | Grammar.SUBJECTS | Grammar.VERBS,
@@ -81,10 +82,14 @@ class Clauses:
         # What could be an answer but is none is an ordinary word: "no false labour".
         bounds = found.reaching(mark, ~Reach.ANSWER) | answers | found.playing(_BOUNDED_BY[mark])
         reach = self._directed(mark, answers)
-        yield self._forward(mark, reach, found.start[bounds], (reach & FORWARD.value != 0) & ~answers)
-        yield self._backward(reach, bounds)
-        yield self._labels(answers)
-        yield self._boxes(found.reaching(mark, Reach.BOX))
+        if (forward := (reach & FORWARD.value != 0) & ~answers).any():
+            yield self._forward(mark, reach, found.start[bounds], forward)
+        if (backward := reach & _BACKWARD.value != 0).any():
+            yield self._backward(reach, bounds, backward)
+        if answers.any():
+            yield self._labels(answers)
+        if (boxes := found.reaching(mark, Reach.BOX)).any():
+            yield self._boxes(boxes)
 
     def _directed(self, mark: Mark, answers: Bools) -> Ints:
         """[phrase] its Reach, with a direction for the cues that can stand on either side: "(-)", "unlikely"."""
@@ -145,9 +150,8 @@ class Clauses:
         far = reach & (Reach.NEXT_PHRASE | Reach.NEXT_LIST).value
         return Scopes(start, np.where(far, stop, near_stop), cue_start, cue_stop)
 
-    def _backward(self, reach: Ints, bounds: Bools) -> Scopes:
+    def _backward(self, reach: Ints, bounds: Bools, chosen: Bools) -> Scopes:
         found = self.found
-        chosen = reach & (Reach.PREVIOUS_WORD | Reach.PREVIOUS_WORDS | Reach.PREVIOUS_PHRASE).value != 0
         cue_start, reach = found.start[chosen], reach[chosen]
         whole = reach & Reach.PREVIOUS_PHRASE.value
         words = np.where(whole, LABEL, np.where(reach & Reach.PREVIOUS_WORDS.value, 2, 1))
@@ -162,6 +166,8 @@ class Clauses:
         """[phrase] is the whole answer to a label: "confusion: none", but not "lungs: no wheeze"."""
         found, at, kinds = self.found, self.step.tokens_at, self.kinds
         answers = found.reaching(mark, Reach.ANSWER)
+        if not answers.any():
+            return answers
         start, stop = found.start[answers], found.stop[answers]
         asked = kinds.asks[at(start - 1)]
         closed = ~kinds.is_word[at(stop)] & ~kinds.colon[at(stop)] | self.new_line[stop]
@@ -195,8 +201,6 @@ class Clauses:
     def _boxes(self, chosen: Bools) -> Scopes:
         """An unticked box governs the words after it, or those before it on a line that ends with a box."""
         cue_start, cue_stop = self.found.start[chosen], self.found.stop[chosen]
-        if not len(cue_start):
-            return Scopes(cue_start, cue_stop, cue_start, cue_stop)
         line_ends = np.flatnonzero(self.step.line_start | self.kinds.ends_sentence[self.step.tokens])
         trailing = self.kinds.closes_box[self.step.tokens_at(next_of(line_ends, cue_stop) - 1)]
         label_stop = cue_start - self.kinds.colon[self.step.tokens_at(cue_start - 1)]

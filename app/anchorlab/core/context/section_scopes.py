@@ -1,5 +1,7 @@
 """The marks that sections give: what stands under "Family history" is about someone else."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from anchorlab.core import text
@@ -27,8 +29,10 @@ class SectionScopes:
         self.paragraph = among(stream, [text.PARAGRAPH])
         self.colon = among(stream, ":")
 
-    def scopes(self, step: Step, found: Found, mark: Mark) -> Scopes:
+    def scopes(self, step: Step, found: Found, mark: Mark) -> Iterator[Scopes]:
         """The bodies of the step's sections that give this mark."""
+        if not (self.marks & mark.value).any():
+            return
         sections = self.sections
         first, last = np.searchsorted(sections.start, [step.offset, step.offset + len(step.tokens)])
         bounds = np.append(sections.start[first:last] - step.offset, len(step.tokens))
@@ -40,7 +44,7 @@ class SectionScopes:
             stop = np.where(
                 start > heading, np.minimum(stop, self._doubt(step, found, mark, heading, start, stop)), stop
             )
-        return Scopes(start, stop, heading, start)
+        yield Scopes(start, stop, heading, start)
 
     def _doubt(self, step: Step, found: Found, mark: Mark, heading: Ints, start: Ints, stop: Ints) -> Ints:
         """Where the text may have moved on, under a heading that is missing or was not recognised."""
