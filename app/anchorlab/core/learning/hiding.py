@@ -28,8 +28,8 @@ class Hidden:
 def find_hidden(index: Index, definition: Definition) -> Hidden:
     facts = index.facts
     (tokens, alone), codes = np.zeros((2, len(index.stream.vocabulary)), bool), np.zeros(len(facts.keys), bool)
-    for text in (*(anchor.text for anchor in definition.anchors), *definition.hidden):
-        for pattern in parse(text):
+    for patterns in (*(anchor.patterns for anchor in definition.anchors), *map(parse, definition.hidden)):
+        for pattern in patterns:
             if isinstance(pattern, Words):
                 for token in set(pattern.tokens) - {ANY_NUMBER}:
                     ids = token_ids(index, token)
