@@ -16,6 +16,8 @@ def find_forms(lesson: Lesson, terms: Ints) -> sp.coo_array:
     """[written, one of the terms] the share of a word's strength that its spelling earns another word."""
     lexicon = lesson.lexicon
     words = (lexicon.wording[:, 1] == PAD) & lexicon.meaningful & ~lesson.hidden[: lexicon.written]
+    # A word that too few have within the scope must not enter the model, which leaves the site.
+    words &= np.diff(lesson.features.by_term.indptr[: lexicon.written + 1]) > 0
     places = np.flatnonzero(words[terms])
     cosines = (lexicon.spellings @ lexicon.spellings[terms[places]].T).tocoo()
     kept = (cosines.data > _COSINES[0]) & words[cosines.row]

@@ -2,8 +2,6 @@
 
 from dataclasses import replace
 
-import numpy as np
-
 from anchorlab.core.anchoring import Anchoring, anchor_patients
 from anchorlab.core.arrays import Ints
 from anchorlab.core.definition import Definition
@@ -22,17 +20,9 @@ def rank_live(
     Those whom `taught` anchors are the positives and head the list, but only what is in sight makes a score 1.
     """
     if not definition.learn_from.withholds:
-        return _without_rare_terms(rank(live, lexicon, features, definition, taught, labels), features)
+        return rank(live, lexicon, features, definition, taught, labels)
     seen = anchor_patients(live, definition)  # with no clusters, which are made from whole records
     # To the ranking, a veto only keeps a patient out of the background, as a near miss does.
     mixed = replace(seen, anchored=taught.anchored, vetoed=taught.vetoed | (taught.nearness > 0))
-    ranking = _without_rare_terms(rank(live, lexicon, features, definition, mixed, labels), features)
+    ranking = rank(live, lexicon, features, definition, mixed, labels)
     return replace(ranking, score=capped(ranking.strength, seen.anchored))
-
-
-def _without_rare_terms(ranking: Ranking, features: Features) -> Ranking:
-    """A term that too few have within the scope moves no score in the cohort, so it must move none elsewhere."""
-    if not ranking.model or not ranking.trace:
-        return ranking
-    common = np.diff(features.by_term.indptr)[ranking.trace.terms] > 0
-    return replace(ranking, model=replace(ranking.model, word=ranking.model.word * common))
