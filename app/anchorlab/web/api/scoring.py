@@ -1,11 +1,13 @@
 """Releases, their models, and the scoring of new records."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, Query, Request, Response
-from pydantic import Field
+from pydantic import Field, TypeAdapter
 
 from anchorlab.core.scoring.reasons import Reason, reasons_for
 from anchorlab.core.scoring.scorer import Origin, Scorer
@@ -52,17 +54,19 @@ class Scored:
     patients: list[ScoredPatient]
 
 
-def _scorer(
+async def _choice(
     workspace: TheWorkspace,
     cohort: ItsCohort,
     phenotype: ThePhenotype,
     release: Annotated[str | None, Query(description="A release's name. By default the latest, if any.")] = None,
     current: Annotated[bool, Query(description="The phenotype as it stands, not a release.")] = False,
-) -> Scorer:
-    return releases.choose_scorer(workspace, cohort, phenotype, release, current)
+) -> Callable[[], Scorer]:
+    return partial(releases.choose_scorer, workspace, cohort, phenotype, release, current)
 
 
-TheScorer = Annotated[Scorer, Depends(_scorer)]
+# The route calls it, because handing work to another thread takes a good part of the time that one record does.
+TheChoice = Annotated[Callable[[], Scorer], Depends(_choice)]
+_SCORED = TypeAdapter(Scored)
 
 
 @router.get("/releases")
@@ -89,18 +93,19 @@ def create_release(
 
 @router.get("/model", response_model=dict[str, Any])
 @allow(Who.EDITOR, "exported the model")
-def get_model(request: Request, scorer: TheScorer) -> Response:
+def get_model(request: Request, choose: TheChoice) -> Response:
     """The file that `anchorlab score` reads."""
-    origin = scorer.origin
+    origin = (scorer := choose()).origin
     audit_detail(request, edition := origin.release or f"r{origin.revision}")
     return download(write_model(scorer).encode(), f"{origin.phenotype} {edition}.model.json", "application/json")
 
 
-@router.post("/score")
+@router.post("/score", response_model=Scored)
 @allow(Who.EDITOR, "scored new records")
-def score_records(request: Request, scorer: TheScorer, body: ToScore) -> Scored:
+def score_records(request: Request, choose: TheChoice, body: ToScore) -> Response:
     """The records are not stored. The answer has each patient, or each stay, once and in the order sent."""
     audit_detail(request, f"{len(body.records):,} sent")
+    scorer = choose()
     scores = scorer.score(index := scorer.index_of(records_from(body.records)))
     sent = ((record.patient_id, record.visit_id if index.unit == "stay" else "") for record in body.records)
     # Beside a person's stays, a record with no visit_id and only attributes describes the person, and has no row.
@@ -108,4 +113,4 @@ def score_records(request: Request, scorer: TheScorer, body: ToScore) -> Scored:
     anchored, evidence = scores.anchoring.anchored.tolist(), reasons_for(scorer, scores)
     values = [None if math.isnan(score) else score for score in scores.score.tolist()]
     patients = [ScoredPatient(*index.ids_of(row), anchored[row], values[row], evidence[row]) for row in rows]
-    return Scored(scorer.origin, scorer.cutoff, patients)
+    return Response(_SCORED.dump_json(Scored(scorer.origin, scorer.cutoff, patients)), media_type="application/json")
