@@ -19,7 +19,7 @@ from anchorlab.services.released import released_table
 from anchorlab.services.restoring import restore
 from anchorlab.services.settings import Settings
 from anchorlab.services.signing_in import by_password
-from anchorlab.services.validation import latest_summary
+from anchorlab.services.validation_reports import latest_report
 from anchorlab.services.versions import stored_records
 from anchorlab.services.workspace import open_workspace
 from anchorlab.store.labels import Label
@@ -47,7 +47,7 @@ def check_holds_the_teams_work(workspace):
     )
     assert current_fit(workspace, cohort, phenotype.id)[0].anchored == 28
     assert chosen_cutoff(workspace, phenotype.id).top == 36
-    assert latest_summary(workspace, phenotype).sample_size == 30
+    assert latest_report(workspace, phenotype).shown.drawn == 30
     clustering = open_clustering(workspace, cohort, list_maps(workspace, cohort)[0], 2)
     assert "The first" in [cluster.name for cluster in list_clusters(workspace, clustering)]
     assert len(released_table(workspace, cohort)) == 90

@@ -11,6 +11,7 @@ from anchorlab.services import comparisons
 from anchorlab.services.anchors import add_anchor
 from anchorlab.services.cohorts import get_cohort
 from anchorlab.services.cutoffs import chosen_cutoff, set_cutoff
+from anchorlab.services.definition_files import read_definition, write_definition
 from anchorlab.services.erasing import erase_pending, request_erasure
 from anchorlab.services.fitting import compute_fit, current_fit
 from anchorlab.services.importing import import_records
@@ -21,8 +22,8 @@ from anchorlab.services.sample_reviews import answer_blind, open_review
 from anchorlab.services.sample_sheets import blank_sheet, record_sheet, set_aside, verdicts_table
 from anchorlab.services.samples import discard_sample, draw_sample, list_samples
 from anchorlab.services.spreadsheets import to_csv
-from anchorlab.services.validation import aim_cutoff, latest_summary, reported_sample, validate
-from anchorlab.services.validation_reports import build_report
+from anchorlab.services.validation import aim_cutoff, reported_sample, validate
+from anchorlab.services.validation_reports import build_report, latest_report
 from anchorlab.store.gold import replace_gold_labels
 from anchorlab.web.validation_reports import report_html
 from tests.building import records_of
@@ -42,9 +43,9 @@ def cohort(workspace):
     return import_records(workspace, "ward", records, unit="patient", synthetic=True).cohort
 
 
-def found(workspace, phenotype, sample, masked=False):
+def found(workspace, phenotype, sample):
     cohort = get_cohort(workspace, phenotype.cohort_id)
-    return validate(workspace, cohort, get_phenotype(workspace, phenotype.id), sample, masked)
+    return validate(workspace, cohort, get_phenotype(workspace, phenotype.id), sample)
 
 
 def test_sealed_verdicts_cannot_change_a_fit(workspace, cohort, phenotype):
@@ -78,7 +79,7 @@ def test_a_sample_larger_than_the_cohort_gives_the_exact_figures(workspace, coho
 
 
 def test_a_sample_outlives_edits_and_erasure_and_says_that_it_is_out_of_date(workspace, cohort, phenotype):
-    assert latest_summary(workspace, phenotype) is None
+    assert latest_report(workspace, phenotype) is None
     sample = draw_sample(workspace, cohort, phenotype.id, 400)
     answer_all(workspace, cohort, sample, CASES)
     before = found(workspace, phenotype, sample).views
@@ -91,8 +92,8 @@ def test_a_sample_outlives_edits_and_erasure_and_says_that_it_is_out_of_date(wor
     result = found(workspace, phenotype, sample)
     assert IDS[0] not in {ids[0] for ids, _ in result.review.answers}
     assert re.search("now revision 2.*now version 2.*cut-off has moved.*optimistic", result.warnings[0])
-    summary = latest_summary(workspace, get_phenotype(workspace, phenotype.id))
-    assert (summary.revision, summary.sample_size, summary.warnings) == (1, 399, result.warnings)
+    summary = latest_report(workspace, get_phenotype(workspace, phenotype.id))
+    assert (summary.revision, summary.shown.drawn, summary.warnings) == (1, 399, result.warnings)
 
 
 def test_a_sample_whose_patients_are_all_erased_breaks_nothing(workspace, cohort, phenotype, tmp_path):
@@ -105,7 +106,7 @@ def test_a_sample_whose_patients_are_all_erased_breaks_nothing(workspace, cohort
     with pytest.raises(UserError, match="has been erased"):
         record_sheet(workspace, cohort, phenotype.id, write_sheet(tmp_path / "s.csv", rows), "tester")
     assert verdicts_table(open_review(workspace, sample), cohort).empty
-    assert b"Some figures are missing" in report_html(workspace, cohort, phenotype, sample)
+    assert b"Too few cases were read" in report_html(workspace, cohort, phenotype, sample)
 
 
 def test_a_redraw_loses_no_verdict_and_a_sheet_finds_its_own_sample(workspace, cohort, phenotype, tmp_path):
@@ -206,35 +207,23 @@ def test_a_stratum_of_one_who_cannot_be_judged_costs_no_figure(workspace, cohort
     assert result.views["unsure_as_yes"]["ppv"].estimate == 41 / 45
     assert all(figures["sensitivity"].estimate for figures in result.groups.values())
     assert "nobody could be judged: Selected, not anchored" in result.warnings[0]
-    assert "unsure_as_yes" not in found(workspace, phenotype, sample, masked=True).views
+    assert not build_report(workspace, cohort, phenotype, sample).warnings  # it would say how small the stratum is
 
 
-def test_no_figure_in_the_report_tells_one_small_count_from_another(workspace, cohort, phenotype):
-    sample, reports = draw_sample(workspace, cohort, phenotype.id, 400, top=44), []
-    for wrong in (0, 3):  # besides the four who are confused by the bill
+def test_neither_the_report_nor_the_definition_file_tells_one_small_count_from_another(workspace, cohort, phenotype):
+    sample, published = draw_sample(workspace, cohort, phenotype.id, 400, top=44), set()
+    for wrong in (0, 3, 6):  # besides the four who are confused by the bill
         answer_all(workspace, cohort, sample, set(IDS[wrong:80]))
-        reports.append(build_report(workspace, cohort, phenotype, sample))
-    for report in reports:
-        del report.views["model"]["auc_pr"]
-        assert report.views["model"]["ppv"] == Figure(None, 34 / 44, 43 / 44)
-        assert report.views["model"]["npv"].estimate == 316 / 356
-        assert report.outcomes["yes"] is report.outcomes["no"] is None
-    assert reports[0].views == reports[1].views
-    assert "<strong>77% to 98%</strong>†" in report_html(workspace, cohort, phenotype, sample).decode()
-    assert latest_summary(workspace, phenotype).figures["ppv"].estimate is None
+        html = re.sub(r"Written by .*", "", report_html(workspace, cohort, phenotype, sample).decode())
+        published.add((html, write_definition(workspace, phenotype)))
+    ((html, file),) = published
+    assert "<strong>77% to 100%</strong>†" in html
+    summary = read_definition(file).validation
+    assert "ppv" not in summary.figures and summary.figures["npv"].estimate == round(316 / 356, 4)
+    assert "only as ranges: Precision (PPV) 0.77 to 1.00, Sensitivity" in summary.warnings[-1]
 
     answer_all(workspace, cohort, sample, set(IDS[7:80]))
-    assert build_report(workspace, cohort, phenotype, sample).views["model"]["ppv"].estimate == 33 / 44
-
-
-def test_the_anchors_row_does_not_repeat_a_prevalence_that_is_masked(workspace, cohort, phenotype):
-    sample = draw_sample(workspace, cohort, phenotype.id, 400, top=25)
-    selected = sorted(patient.patient_id for patient in open_review(workspace, sample).patients if patient.selected)
-    answer_all(workspace, cohort, sample, {*selected[:22], *IDS[100:140]})
-    report = build_report(workspace, cohort, phenotype, sample)
-    assert report.views["anchors_alone"]["ppv"].estimate == 22 / 44
-    assert report.views["anchors_alone"]["prevalence"] == Figure(None, 55 / 400, 64 / 400)
-    assert all((own["ppv"].low, own["ppv"].high) != (0, 1) for own in report.groups.values())
+    assert build_report(workspace, cohort, phenotype, sample).shown.views["model"]["ppv"].estimate == 33 / 44
 
 
 def test_a_tiny_cohort_of_stays_with_odd_ids_goes_through_its_own_sheet(workspace, tmp_path):
@@ -248,8 +237,8 @@ def test_a_tiny_cohort_of_stays_with_odd_ids_goes_through_its_own_sheet(workspac
     record_sheet(workspace, cohort, phenotype.id, tmp_path / "s.csv", "tester")
 
     assert found(workspace, phenotype, sample).views["model"]["sensitivity"] == Figure(0.5, 0.5, 0.5)
-    report = build_report(workspace, cohort, phenotype, sample)
-    assert {report.patients, report.selected, report.drawn, *(row.size for row in report.strata)} == {None}
+    report = build_report(workspace, cohort, phenotype, sample).shown
+    assert {report.patients, report.selected, report.drawn, *report.blocks.values()} == {None}
     assert {figure for view in report.views.values() for figure in view.values()} == {Figure()}
     assert b"Too few cases" in report_html(workspace, cohort, phenotype, sample)
 
@@ -293,13 +282,19 @@ def test_the_report_stands_alone_and_gives_no_patient_or_small_count_away(worksp
     answer_blind(workspace, sample, 0, "unsure", "A secret comment", "first reader")
     report = build_report(workspace, cohort, phenotype, sample)
     assert sample.sizes[:2] == [44, 3]
-    assert (report.selected, [(row.size, row.drawn) for row in report.strata[:2]]) == (47, [(None, None)] * 2)
-    assert report.outcomes["unsure"] is report.outcomes["yes"] is None
+    assert (report.shown.selected, list(report.shown.blocks.values())) == (47, [None, None, 353])
+    assert report.shown.decided is report.shown.undecided is None
 
     html = report_html(workspace, cohort, replace(phenotype, name="<script>"), sample).decode()
     assert not re.search(r"<script|<link|<img|https?:|url\(|secret|Slept|\b0[0-3]\d\d\b", html)
-    assert html.count("<svg") == 2
-    for expected in ("This cohort is synthetic", "anchored by “confused”", "Sex F", "Revision 1, on version 1"):
+    assert read_definition(write_definition(workspace, phenotype)).validation.figures == {}
+    for expected in (
+        "is synthetic",
+        "anchored by “confused”",
+        "Revision 1, on version 1",
+        "<strong>≈",
+        "not as measured",
+    ):
         assert expected in html
 
 

@@ -1,11 +1,13 @@
 """A definition as a file that can be kept, read and passed on. It holds nothing about any patient."""
 
+import math
 import re
 from dataclasses import astuple
 from pathlib import Path, PurePath
 
 from anchorlab.core.errors import UserError
-from anchorlab.core.validation.measures import Figure, Figures
+from anchorlab.core.validation.measures import MEASURES, Figure, Figures
+from anchorlab.core.validation.withholding import is_measured
 from anchorlab.ingest.definitions.anchor_lists import read_list, write_list
 from anchorlab.ingest.definitions.concept_sets import is_concept_set, read_concept_set
 from anchorlab.ingest.definitions.documents import parse_json, text_of
@@ -65,14 +67,25 @@ def _validation(workspace: Workspace, phenotype: Phenotype) -> Validation | None
         anchors_alone=_rounded(report.shown.views["anchors_alone"]),
         reviewed=report.shown.decided,
         synthetic=report.synthetic,
-        warnings=tuple(report.warnings),
+        warnings=(*report.warnings, *_ranges(report.shown.views["model"])),
     )
 
 
 def _rounded(figures: Figures) -> Figures:
-    """Without those that are withheld."""
+    """Only those that are as measured, since a file cannot mark the others."""
     return {
         name: Figure(*(round(number, _DECIMALS) for number in astuple(figure)))
         for name, figure in figures.items()
-        if figure.estimate is not None
+        if is_measured(figure)
     }
+
+
+def _ranges(figures: Figures) -> list[str]:
+    """A warning that gives the others in words, rounded outwards."""
+    ranges = [
+        f"{title} {math.floor(round(100 * low, 6)) / 100:.2f} to {math.ceil(round(100 * high, 6)) / 100:.2f}"
+        for name, title in MEASURES.items()
+        if (low := figures[name].low) is not None and (high := figures[name].high) is not None
+        if not is_measured(figures[name])
+    ]
+    return [f"To hide counts under 11, these are given only as ranges: {', '.join(ranges)}."] if ranges else []

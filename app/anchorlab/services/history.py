@@ -78,7 +78,7 @@ def compare(workspace: Workspace, cohort: Cohort, phenotype: Phenotype, old: int
         revision = _revision(workspace, phenotype, number)
         anchoring = anchoring_of(workspace, cohort, revision.definition)
         sample = next((each for each in samples if each.revision == number), None)
-        figures = validate(workspace, cohort, phenotype, sample, masked=False).views["model"] if sample else {}
+        figures = validate(workspace, cohort, phenotype, sample).views["model"] if sample else {}
         yes, no = _verdicts(signs[anchoring.anchored])
         return Side(revision, anchoring.anchored, int(anchoring.vetoed.sum()), yes, no, figures)
 

@@ -1,8 +1,6 @@
 """What a sealed sample shows, and a cut-off set from a tuning sample."""
 
 from dataclasses import dataclass, replace
-from datetime import date
-from itertools import permutations
 
 import numpy as np
 
@@ -11,11 +9,8 @@ from anchorlab.core.errors import UserError
 from anchorlab.core.validation.agreement import cohens_kappa
 from anchorlab.core.validation.curves import Aim, top_for
 from anchorlab.core.validation.estimates import estimate, estimate_anchors, estimate_proportions
-from anchorlab.core.validation.masking import mask, mask_parts
 from anchorlab.core.validation.measures import Figures
-from anchorlab.core.validation.sampling import ANCHORED, SELECTED, STRATA, Answers
-from anchorlab.core.validation.withholding import is_range, tells_doubtful, withhold
-from anchorlab.services.cohorts import get_cohort
+from anchorlab.core.validation.sampling import ANCHORED, STRATA, Answers
 from anchorlab.services.cutoffs import set_cutoff
 from anchorlab.services.fitting import current_fit
 from anchorlab.services.indexes import open_index
@@ -44,57 +39,49 @@ class Validation:
     views: dict[str, Figures]  # by the keys of VIEWS; the last three only where they differ from the first
     groups: dict[str, Figures]  # by sex and age band
     kappa: float | None
-    warnings: list[str]  # what is unfinished or out of date; they hold no counts
+    warnings: list[str]  # what is unfinished or out of date
 
 
-@dataclass(frozen=True)
-class ValidationSummary:
-    """Fit to leave the hospital: a count that is masked, or a figure that rests on too few patients, is None."""
-
-    revision: int
-    cohort_version: int
-    drawn_on: date
-    synthetic: bool
-    sample_size: int | None
-    answered: int | None
-    selected: int | None
-    figures: Figures
-    anchors_alone: Figures
-    warnings: list[str]
-
-
-def validate(workspace: Workspace, cohort: Cohort, phenotype: Phenotype, sample: Sample, masked: bool) -> Validation:
-    """`masked` leaves out each figure that rests on fewer than 11 patients, and blurs one that implies so few."""
-    if sample.kind != "sealed":
-        raise UserError(f"Sample {sample.number} is for setting the cut-off, so it cannot test it. Draw a sealed one.")
-    review = open_review(workspace, sample)
+def validate(workspace: Workspace, cohort: Cohort, phenotype: Phenotype, sample: Sample) -> Validation:
+    """Nothing is masked. What may leave the hospital is in `validation_reports`."""
+    review = sealed_review(workspace, sample)
     (patients, answers), tally = review.decided(), review.tally
 
     def part(kept: list[bool], sizes: list[int] | Ints) -> Answers:
         return answers.among(np.array(kept, bool), np.array(sizes))
 
-    def shown(figures: Figures, basis: Answers) -> Figures:
-        return withhold(figures, basis, SELECTED, estimate_proportions) if masked else figures
-
     parts = {"model": answers, "unanchored": part([not each.anchored for each in patients], answers.sizes * ~ANCHORED)}
     if sample.unlabelled_sizes != sample.sizes:
         parts["unlabelled"] = part([not each.labelled for each in patients], sample.unlabelled_sizes)
-    if (tally["unsure"] or tally["disputed"]) and not (masked and tells_doubtful(answers, review.decided(True)[1])):
+    if tally["unsure"] or tally["disputed"]:
         parts |= {"unsure_as_yes": review.decided(True)[1], "unsure_as_no": review.decided(False)[1]}
-    views = {name: shown(estimate(own), own) for name, own in parts.items()}
-    alone = estimate_anchors(answers)
-    views["anchors_alone"] = withhold(alone, answers, ANCHORED, estimate_anchors) if masked else alone
-    for one, other in permutations((views["model"], views["anchors_alone"])):  # both rows have the same prevalence
-        if is_range(one["prevalence"]) and other["prevalence"].estimate is not None:
-            other["prevalence"] = one["prevalence"]
+    views = {name: estimate(own) for name, own in parts.items()} | {"anchors_alone": estimate_anchors(answers)}
     groups = {name: part([name in each.groups for each in patients], own) for name, own in sample.group_sizes.items()}
     return Validation(
         review,
         {name: views[name] for name in VIEWS if name in views},
-        {name: shown(estimate_proportions(own), own) for name, own in groups.items()},
+        {name: estimate_proportions(own) for name, own in groups.items()},
         cohens_kappa(review.pairs),
-        [*_unfinished(review, answers), *out_of_date(workspace, cohort, phenotype, sample)],
+        [*cautions(workspace, cohort, phenotype, review), *_gaps(sample, answers)],
     )
+
+
+def sealed_review(workspace: Workspace, sample: Sample) -> Review:
+    if sample.kind != "sealed":
+        raise UserError(f"Sample {sample.number} is for setting the cut-off, so it cannot test it. Draw a sealed one.")
+    return open_review(workspace, sample)
+
+
+def cautions(workspace: Workspace, cohort: Cohort, phenotype: Phenotype, review: Review) -> list[str]:
+    """The warnings that say nothing of any count."""
+    warnings, tally = [], review.tally
+    if tally["unanswered"]:
+        warnings.append(
+            "The review is not finished. The figures hold only if no patient was passed over for being hard to judge."
+        )
+    if tally["disputed"]:
+        warnings.append("The reviewers disagree on some patients, who count as unsure until that is settled.")
+    return warnings + _out_of_date(workspace, cohort, phenotype, review.sample)
 
 
 def reported_sample(workspace: Workspace, phenotype: Phenotype) -> Sample:
@@ -105,29 +92,7 @@ def reported_sample(workspace: Workspace, phenotype: Phenotype) -> Sample:
     raise UserError(f"“{phenotype.name}” has no sealed sample yet. Draw one with `anchorlab validate draw`.")
 
 
-def latest_summary(workspace: Workspace, phenotype: Phenotype) -> ValidationSummary | None:
-    """That of the sealed sample which was finished last or, if none is finished, answered last."""
-    reviews = [open_review(workspace, sample) for sample in answered_samples(workspace, phenotype.id, "sealed")]
-    review = min(reviews, key=lambda each: each.tally["unanswered"] > 0, default=None)
-    if review is None:
-        return None
-    cohort, sample, left = get_cohort(workspace, phenotype.cohort_id), review.sample, review.tally["unanswered"]
-    found = validate(workspace, cohort, phenotype, sample, masked=True)
-    return ValidationSummary(
-        revision=sample.revision,
-        cohort_version=sample.version,
-        drawn_on=sample.created_at.date(),
-        synthetic=cohort.synthetic,
-        sample_size=mask(len(review.patients)),
-        answered=mask_parts([len(review.patients) - left, left])[0],
-        selected=mask_parts([sample.top, sum(sample.sizes) - sample.top])[0],
-        figures=found.views["model"],
-        anchors_alone=found.views["anchors_alone"],
-        warnings=found.warnings,
-    )
-
-
-def out_of_date(workspace: Workspace, cohort: Cohort, phenotype: Phenotype, sample: Sample) -> list[str]:
+def _out_of_date(workspace: Workspace, cohort: Cohort, phenotype: Phenotype, sample: Sample) -> list[str]:
     with workspace.read() as db:
         cutoff, label = get_cutoff(db, phenotype.id), last_label(db, phenotype.id)
     changes = {
@@ -161,15 +126,9 @@ def aim_cutoff(workspace: Workspace, cohort: Cohort, phenotype: Phenotype, aim: 
     set_cutoff(workspace, cohort, phenotype.id, top, f"a {aim} of {wanted * 100:g}%")
 
 
-def _unfinished(review: Review, answers: Answers) -> list[str]:
-    warnings, tally = [], review.tally
-    if tally["unanswered"]:
-        warnings.append(
-            "The review is not finished. The figures hold only if no patient was passed over for being hard to judge."
-        )
-    if tally["disputed"]:
-        warnings.append("The reviewers disagree on some patients, who count as unsure until that is settled.")
-    if unjudged := "; ".join(np.array(STRATA)[answers.sizes < review.sample.sizes]):
+def _gaps(sample: Sample, answers: Answers) -> list[str]:
+    warnings = []
+    if unjudged := "; ".join(np.array(STRATA)[answers.sizes < sample.sizes]):
         warnings.append(f"The figures leave out these small strata, in which nobody could be judged: {unjudged}.")
     if not answers.cover_all:
         bare = "; ".join(np.array(STRATA)[(answers.sizes > 0) & (answers.counts == 0)])

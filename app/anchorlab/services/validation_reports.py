@@ -1,20 +1,23 @@
-"""All that a validation's report says. It may leave the hospital, so whatever is small is masked here."""
+"""All that a validation's report says, and a definition file's summary of it. Both may leave the hospital."""
 
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import groupby
 
 import numpy as np
 
 from anchorlab.core.describing import describe
-from anchorlab.core.validation.curves import calibration, precision_by_sensitivity
-from anchorlab.core.validation.masking import SMALLEST_SHOWN, is_small, mask, mask_parts
-from anchorlab.core.validation.measures import Figure, Figures
-from anchorlab.core.validation.sampling import SELECTED, STRATA, count_strata
-from anchorlab.core.validation.withholding import is_range
+from anchorlab.core.validation.agreement import cohens_kappa
+from anchorlab.core.validation.masking import is_small, mask, mask_parts
+from anchorlab.core.validation.measures import Figures
+from anchorlab.core.validation.sampling import count_strata
+from anchorlab.core.validation.stand_ins import BLOCKS, block_sizes, masked_blocks, stand_in_for
+from anchorlab.core.validation.withholding import Part, Points, main_views, part_views, plots
+from anchorlab.services.cohorts import get_cohort
 from anchorlab.services.phenotypes import existing_revision
-from anchorlab.services.sample_reviews import OUTCOMES
-from anchorlab.services.samples import list_samples
-from anchorlab.services.validation import validate
+from anchorlab.services.sample_reviews import Review, open_review
+from anchorlab.services.samples import answered_samples, list_samples
+from anchorlab.services.validation import cautions, sealed_review
 from anchorlab.services.workspace import Workspace
 from anchorlab.store.cohorts import Cohort
 from anchorlab.store.phenotypes import Phenotype
@@ -22,15 +25,27 @@ from anchorlab.store.samples import Sample
 from anchorlab.store.schema import now
 
 Count = int | None  # None is masked
-Points = list[tuple[float, float]]
 
 
 @dataclass(frozen=True)
-class StratumRow:
-    name: str
-    selected: bool
-    size: Count
+class Shown:
+    """Every number that is about patients."""
+
+    patients: Count
+    selected: Count
+    not_selected: Count
+    blocks: dict[str, Count]
+    labelled: Count
     drawn: Count
+    decided: Count  # of those, with a yes or a no
+    undecided: Count
+    read_twice: Count
+    kappa: float | None
+    blurred: bool  # some figures, and the plots, are not as measured
+    views: dict[str, Figures]
+    groups: dict[str, Figures]
+    curve: Points  # sensitivity, precision
+    calibration: Points  # score, share of cases
 
 
 @dataclass(frozen=True)
@@ -42,36 +57,17 @@ class Report:
     top_basis: str
     drawn_at: datetime
     made_at: datetime
+    synthetic: bool
     other_samples: int  # sealed ones, of the same phenotype
     definition: list[str]
-    patients: Count
-    selected: Count
-    not_selected: Count
-    labelled: Count
-    strata: list[StratumRow]
-    drawn: Count
-    outcomes: dict[str, Count]
-    read_twice: Count
-    kappa: float | None
-    views: dict[str, Figures]
-    groups: dict[str, Figures]
-    curve: Points  # sensitivity, precision
-    calibration: Points  # score, share of cases
+    shown: Shown
     warnings: list[str]
 
 
 def build_report(workspace: Workspace, cohort: Cohort, phenotype: Phenotype, sample: Sample) -> Report:
-    found = validate(workspace, cohort, phenotype, sample, masked=True)
-    review, total = found.review, sum(sample.sizes)
-    patients, answers = review.decided()
+    review = sealed_review(workspace, sample)
     with workspace.read() as db:
         definition = existing_revision(db, phenotype.id, sample.revision).definition
-    sides = mask_parts([sample.top, total - sample.top])
-    drawn = count_strata(np.array([patient.stratum for patient in review.patients], int)).tolist()
-    unlabelled, twice = sum(sample.unlabelled_sizes), len(review.pairs)
-    ranges = any(is_range(figure) for figures in found.views.values() for figure in figures.values())
-    # The yeses, less those that a figure shows, would leave the count that a range hides.
-    outcomes = mask_parts(list(review.tally.values()), map(OUTCOMES.index, ("yes", "no")) if ranges else ())
     return Report(
         sample.number,
         sample.revision,
@@ -80,38 +76,63 @@ def build_report(workspace: Workspace, cohort: Cohort, phenotype: Phenotype, sam
         sample.top_basis,
         drawn_at=sample.created_at,
         made_at=now(),
+        synthetic=cohort.synthetic,
         other_samples=sum(other.kind == "sealed" for other in list_samples(workspace, phenotype.id)) - 1,
         definition=describe(definition),
-        patients=mask(total),
-        selected=sides[0],
-        not_selected=sides[1],
-        labelled=mask_parts([total - unlabelled, unlabelled])[0],
-        strata=_strata(sample.sizes, drawn, sides_shown=None not in sides),
-        drawn=mask(len(review.patients)),
-        outcomes=dict(zip(OUTCOMES, outcomes, strict=True)),
-        read_twice=mask_parts([twice, len(review.patients) - twice])[0],
-        kappa=found.kappa if twice >= SMALLEST_SHOWN else None,
-        views=found.views,
-        groups={name: own for name, own in found.groups.items() if _says_something(own["ppv"])},
-        curve=precision_by_sensitivity(answers),
-        calibration=calibration(answers, np.array([patient.score for patient in patients], float)),
-        warnings=found.warnings,
+        shown=shown_of(review),
+        warnings=cautions(workspace, cohort, phenotype, review),
     )
 
 
-def _says_something(figure: Figure) -> bool:
-    return figure.low is not None and (figure.low, figure.high) != (0, 1)
+def latest_report(workspace: Workspace, phenotype: Phenotype) -> Report | None:
+    """That of the sealed sample which was finished last or, if none is finished, answered last."""
+    samples = answered_samples(workspace, phenotype.id, "sealed")
+    sample = min(samples, key=lambda each: open_review(workspace, each).tally["unanswered"] > 0, default=None)
+    return sample and build_report(workspace, get_cohort(workspace, phenotype.cohort_id), phenotype, sample)
 
 
-def _strata(sizes: list[int], drawn: list[int], sides_shown: bool) -> list[StratumRow]:
-    """The sizes on each side of the cut-off add up to a count that is shown, and so do all the numbers drawn."""
-    above = int(SELECTED.sum())
-    shown = [
-        size
-        for side in (sizes[:above], sizes[above:])
-        for size in mask_parts(side, () if sides_shown else range(len(side)))
-    ]
-    # A stratum may have been drawn whole, and then the number drawn would give its size away.
-    telling = [place for place, size in enumerate(shown) if size is None or is_small(size - drawn[place])]
-    rows = zip(STRATA, SELECTED.tolist(), shown, mask_parts(drawn, telling), strict=True)
-    return [StratumRow(*row) for row, size in zip(rows, sizes, strict=True) if size]
+def shown_of(review: Review) -> Shown:
+    sample, (patients, answers), pairs = review.sample, review.decided(), review.pairs
+    sizes, total, size = np.array(sample.sizes), sum(sample.sizes), len(review.patients)
+    stand_in = stand_in_for(answers, sizes, count_strata(np.array([each.stratum for each in review.patients], int)))
+    selected, not_selected = mask_parts([sample.top, total - sample.top])
+    hidden = masked_blocks(sizes) | (None in (selected, not_selected))
+    labelled = mask_parts([total - sum(sample.unlabelled_sizes), sum(sample.unlabelled_sizes)])[0]
+    # The undecided, less those that the intervals imply, would be those of a small block.
+    decided, undecided = mask_parts([len(patients), size - len(patients)], [1] if hidden.any() else [])
+    twice = mask_parts([len(pairs), size - len(pairs)])[0]
+    views, groups, curve, calibration = main_views(stand_in), {}, Points(), Points()
+
+    def part(kept: list[bool], own_sizes: list[int]) -> Part:
+        return Part(np.array(kept, bool), own_sizes / np.maximum(sizes, 1))
+
+    if stand_in:
+        if labelled:
+            unlabelled = part([not each.labelled for each in patients], sample.unlabelled_sizes)
+            views |= part_views(stand_in, {"unlabelled": unlabelled})
+        for _, names in groupby(sample.group_sizes, key=lambda name: name.split()[0]):  # the sexes, then the ages
+            parts = {name: part([name in each.groups for each in patients], sample.group_sizes[name]) for name in names}
+            groups |= part_views(stand_in, parts)
+        curve, calibration = plots(stand_in, np.array([each.score for each in patients], float))
+    settled = None not in (views["model"]["ppv"].estimate, views["model"]["sensitivity"].estimate)
+    return Shown(
+        patients=mask(total),
+        selected=selected,
+        not_selected=not_selected,
+        blocks={
+            name: None if masked else int(own)
+            for name, own, masked in zip(BLOCKS, block_sizes(sizes), hidden, strict=True)
+            if own
+        },
+        labelled=labelled,
+        drawn=mask(size),
+        decided=decided,
+        undecided=undecided,
+        read_twice=twice,
+        kappa=cohens_kappa(pairs) if twice and not is_small(sum(one != other for one, other in pairs)) else None,
+        blurred=stand_in is not None and (bool(stand_in.blurs) or stand_in.rounded),
+        views=views,
+        groups={name: own for name, own in groups.items() if own["ppv"].low is not None},
+        curve=curve if settled and len(curve) > 1 else [],
+        calibration=calibration if len(calibration) > 1 else [],
+    )

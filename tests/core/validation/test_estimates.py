@@ -7,11 +7,13 @@ from sklearn.metrics import average_precision_score, cohen_kappa_score, precisio
 from anchorlab.core.errors import UserError
 from anchorlab.core.validation.agreement import cohens_kappa
 from anchorlab.core.validation.bootstrap import bootstrap
-from anchorlab.core.validation.curves import calibration, top_for
+from anchorlab.core.validation.curves import top_for
 from anchorlab.core.validation.estimates import estimate, estimate_anchors, estimate_proportions
 from anchorlab.core.validation.measures import Figure
 from anchorlab.core.validation.planning import planned_widths
 from anchorlab.core.validation.sampling import Answers, count_strata, draw, stratify
+from anchorlab.core.validation.stand_ins import stand_in_for
+from anchorlab.core.validation.withholding import plots
 
 
 def population(size, scale, floor=0.0):
@@ -141,6 +143,7 @@ def test_a_cutoff_is_found_for_a_wanted_sensitivity_or_precision():
 def test_calibrated_scores_lie_on_the_diagonal():
     chance, case = population(20_000, 5000)
     answers = answers_of(stratify(np.arange(20_000) < 1000, top=3000), case, 5000)
-    score, share = np.transpose(calibration(answers, chance[answers.rank - 1]))
+    stand_in = stand_in_for(answers, answers.sizes, answers.counts)
+    score, share = np.transpose(plots(stand_in, chance[answers.rank - 1])[1])
     assert share == pytest.approx(score, abs=0.06)
     assert np.ptp(score) > 0.8

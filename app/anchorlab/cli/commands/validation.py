@@ -94,7 +94,7 @@ def report(
     """Give the figures of the sealed sample that last got a verdict."""
     workspace, own, found = open_phenotype(cohort, phenotype)
     sample = _sample(workspace, found, number)
-    result = validate(workspace, own, found, sample, masked=False)
+    result = validate(workspace, own, found, sample)
     for newer in samples.list_samples(workspace, found.id):
         if newer.kind == "sealed" and newer.number > sample.number:
             tell(f"This is sample {sample.number}. For the newer sample {newer.number}, add --sample {newer.number}.")

@@ -1,4 +1,4 @@
-"""Precision, sensitivity and calibration along the list, from a weighted sample."""
+"""Precision and sensitivity along the list, from a weighted sample."""
 
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
@@ -7,14 +7,11 @@ import numpy as np
 
 from anchorlab.core.arrays import Floats, Ints
 from anchorlab.core.errors import UserError
-from anchorlab.core.validation.masking import SMALLEST_SHOWN
 from anchorlab.core.validation.sampling import Answers
 
 Aim: TypeAlias = Literal["sensitivity", "precision"]
 
 MIN_CASES_TO_AIM = 10
-_CURVE_POINTS = 20
-_CALIBRATION_GROUPS = 8
 _ROUNDING = 1e-9
 
 
@@ -51,26 +48,3 @@ def top_for(answers: Answers, aim: Aim, wanted: float) -> int:
             f"No cut-off reaches a precision of {wanted:.0%}; the best is {precision.max():.0%}. Ask for less."
         )
     return int(ranks[precision >= wanted - _ROUNDING][-1])
-
-
-def precision_by_sensitivity(answers: Answers) -> list[tuple[float, float]]:
-    """At even steps of sensitivity, so that no point is one patient. Empty if the cases are too few to show."""
-    curve = curve_of(answers)
-    if len(curve.rank) < SMALLEST_SHOWN or not answers.cover_all:
-        return []
-    steps = np.linspace(0, 1, _CURVE_POINTS + 1)[1:]
-    precision = curve.precision[np.searchsorted(curve.sensitivity, steps - _ROUNDING)]
-    return list(zip(steps.tolist(), precision.tolist(), strict=True))
-
-
-def calibration(answers: Answers, score: Floats) -> list[tuple[float, float]]:
-    """The mean score and the share of cases, in groups of neighbouring scores that are large enough to show."""
-    order = np.lexsort((answers.rank, -score))[: np.count_nonzero(~np.isnan(score))]
-    groups, weights = min(_CALIBRATION_GROUPS, len(order) // (2 * SMALLEST_SHOWN)), answers.weights
-    return [
-        (
-            float(np.average(score[own], weights=weights[own])),
-            float(np.average(answers.case[own], weights=weights[own])),
-        )
-        for own in (np.array_split(order, groups) if groups > 1 and answers.cover_all else [])
-    ]

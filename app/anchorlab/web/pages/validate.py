@@ -44,7 +44,7 @@ def page(request: Request, bench: TheBench, author: Author, sample: Annotated[in
         samples=drawn,
         review=review,
         mine=len(blind_work(review, bench.index, author)) if review else 0,
-        found=validate(workspace, bench.cohort, phenotype, shown, masked=False) if shown and sealed else None,
+        found=validate(workspace, bench.cohort, phenotype, shown) if shown and sealed else None,
         selected=bench.fit and selected_by(bench.fit, chosen_cutoff(workspace, phenotype.id)),
         size=min(samples.DEFAULT_SIZE, bench.index.size),
         measures=MEASURES,
