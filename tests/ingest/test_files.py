@@ -123,8 +123,8 @@ def test_a_copy_of_a_table_adds_nothing(read):
     notes, codes = "patient_id,text\n1,Calm\n2,Slept\n3,Calm\n", "patient_id,code\n1,X\n"
     files = {"notes.csv": notes, "notes (1).csv": notes.replace(",", ";"), "later.csv": notes.replace("Slept", "Up")}
     reading = read(files | {"drugs.csv": codes, "procedures.csv": codes})
-    assert (len(reading.records.notes), sorted(reading.records.events.source)) == (6, ["drug", "procedure"])
-    assert reading.notices == ["Left out notes (1).csv: it is a copy of notes.csv."]
+    assert (len(reading.records.notes), sorted(reading.records.events.source)) == (4, ["drug", "procedure"])
+    assert reading.notices[0] == "Left out notes (1).csv: it is a copy of notes.csv."
 
 
 def test_a_file_given_twice_is_read_once(write, tmp_path):
@@ -160,7 +160,7 @@ def test_a_file_past_a_limit_is_refused(read, name, content, message):
     [
         (["n/007.txt", "n/8_2024-03-15.txt"], [("007", ""), ("8", "2024-03-15")]),
         (["n/007/1.txt", "n/007/2.txt", "n/8/1.txt"], [("007", ""), ("007", ""), ("8", "")]),
-        (["n/doctor/007.txt", "n/nurse/007.txt"], [("007", ""), ("007", "")]),
+        (["n/doctor/007.txt", "n/nurse/007_2024-03-15.txt"], [("007", ""), ("007", "2024-03-15")]),
         (["patients.csv", "007_a.txt", "9_a.txt"], [("007", ""), ("9", "")]),
     ],
 )

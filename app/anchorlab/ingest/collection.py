@@ -6,6 +6,9 @@ import pandas as pd
 
 from anchorlab.core.records import EVENT_COLUMNS, HIERARCHY_COLUMNS, IDS, NOTE_COLUMNS, Records, table
 from anchorlab.ingest.ages import with_ages
+from anchorlab.ingest.aligned import aligned, without_zones
+from anchorlab.ingest.identifiers import lookalikes
+from anchorlab.ingest.overlaps import repeated
 from anchorlab.ingest.tables import Rejection, Table, first_filled, look_up
 
 SHOWN_CHARACTERS = 32_000  # of a rejected row: what a spreadsheet's cell holds
@@ -25,6 +28,8 @@ class TableReport:
 
 @dataclass
 class Collection:
+    """Notes and events also have `file`, from `next_file`, and may have their times' `offset`."""
+
     patients: list[pd.DataFrame] = field(default_factory=list)
     notes: list[pd.DataFrame] = field(default_factory=list)
     events: list[pd.DataFrame] = field(default_factory=list)
@@ -34,6 +39,12 @@ class Collection:
     reports: list[TableReport] = field(default_factory=list)
     rejected: list[tuple[str, int, str, str]] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
+    files: int = 0
+
+    def next_file(self) -> int:
+        """A number for the rows of one table."""
+        self.files += 1
+        return self.files
 
     def reject(self, name: str, rejections: list[Rejection]) -> None:
         self.rejected += [(name, line, reason, content[:SHOWN_CHARACTERS]) for line, reason, content in rejections]
@@ -52,26 +63,38 @@ class Collection:
         return _joined(IDS, [*self.patients, *self.notes, *self.events]).drop_duplicates()
 
     def records(self) -> Records:
-        notes = _joined(NOTE_COLUMNS, self.notes)
-        notes = self._with_unique_ids(notes.assign(note_type=_in_one_case(notes["note_type"])))
-        events = _joined(EVENT_COLUMNS, self.events)
+        notes, events = _traced(NOTE_COLUMNS, self.notes), _traced(EVENT_COLUMNS, self.events)
+        notes = notes.assign(note_type=_in_one_case(notes["note_type"]))
         for part in self.descriptions:
             known = _sourced(part, events)
             known = known.set_index(known["source"] + ":" + known["code"])
             found = look_up(events["source"] + ":" + events["code"], known["description"])
             events["description"] = first_filled(events["description"], found)
         hierarchy = _joined(HIERARCHY_COLUMNS, [_sourced(part, events) for part in self.hierarchy])
-        patients = self._patients()
+
+        # Two files may write one moment in two zones, so rows are compared by their aligned times.
+        alignment = aligned(Records(self._patients(), notes, events), {})
+        patients = alignment.zoned.patients
+        notes = self._with_unique_ids(self._counted_once(alignment.zoned.notes, NOTE_COLUMNS, "note"))
+        events = self._counted_once(alignment.zoned.events, EVENT_COLUMNS, "event")
         if self.births:
             patients = with_ages(patients, pd.concat(self.births), [notes, events])
-        return Records(patients, notes, events, hierarchy.drop_duplicates(ignore_index=True))
+        self.notices += alignment.notices
+        self.notices += lookalikes(pd.concat([part["patient_id"] for part in (patients, notes, events)]))
+        return without_zones(Records(patients, notes, events, hierarchy.drop_duplicates(ignore_index=True)))
+
+    def _counted_once(self, rows: pd.DataFrame, columns: tuple[str, ...], noun: str) -> pd.DataFrame:
+        if (again := repeated(rows, columns)).any():
+            self.notices.append(f"{again.sum():,} {noun}(s) repeat one in another file, and were not counted again.")
+            rows = rows[~again].reset_index(drop=True)
+        return rows.drop(columns="file")
 
     def _patients(self) -> pd.DataFrame:
         attributes = dict.fromkeys(name for part in self.patients for name in part.columns if name not in IDS)
         patients = _joined((*IDS, *attributes), self.patients)
         if not patients.duplicated(list(IDS)).any():
             return patients
-        filled = patients.assign(**{name: patients[name].mask(patients[name] == "") for name in attributes})
+        filled = patients[list(IDS)].join(patients[list(attributes)].mask(lambda cells: cells == ""))
         groups = filled.groupby(list(IDS), sort=False)
         for name, count in (groups.nunique() > 1).sum().items():
             if count:
@@ -101,6 +124,12 @@ def _joined(columns: tuple[str, ...], parts: list[pd.DataFrame]) -> pd.DataFrame
     rows = pd.concat(whole or [table(columns)], ignore_index=True)
     unusual = [name for name in columns if name in NAMING_COLUMNS and not rows[name].str.isascii().all()]
     return rows.assign(**{name: rows[name].str.normalize("NFC") for name in unusual})
+
+
+def _traced(columns: tuple[str, ...], parts: list[pd.DataFrame]) -> pd.DataFrame:
+    """Joined, with each row's `file` and `offset`."""
+    extra = [part.reindex(columns=["file", "offset"]).astype(float) for part in parts or [pd.DataFrame()]]
+    return _joined(columns, parts).join(pd.concat(extra, ignore_index=True))
 
 
 def _in_one_case(labels: "pd.Series[str]") -> "pd.Series[str]":

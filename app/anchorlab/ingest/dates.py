@@ -1,9 +1,10 @@
 """Dates and times, as people and programs write them.
 
-A time keeps the clock reading that was written, and its zone is dropped: "the night after surgery" is a matter of
-the ward's clock, and most exports give no zone to convert from.
+*Stamps* are a frame with `time`, the clock reading that was written, and `offset`, its zone in seconds east of UTC
+(NaN if it has none).
 """
 
+import math
 import re
 from dataclasses import dataclass, field
 
@@ -13,6 +14,7 @@ import pyarrow.compute as pc
 
 from anchorlab.core.errors import UserError
 from anchorlab.ingest.tables import NO_VALUE, Table, sample
+from anchorlab.ingest.zones import WESTMOST, ZONE, offset_of, suffix_of
 
 _MONTHS = (
     "jan ene", "feb", "mar", "apr abr", "may mai", "jun", "jul", "aug ago", "sep", "oct okt", "nov", "dec des dic"
@@ -24,8 +26,7 @@ EXCEL_SERIAL = r"[1-7]\d{4}(?:[.,]\d+)?"
 _DATE_NAME = re.compile(r"(?:^|_)(?:date|datetime|fecha|admitted|discharged)(?:_|$)|dato$")
 
 CLOCK = r"(?P<hour>\d\d?)[:.](?P<minute>\d\d)(?:[:.](?P<second>\d\d)(?:[.,]\d+)?)?\s*(?:(?P<half>[ap])\.?m\.?)?"
-_ZONE = r"\s*(?:z|utc|gmt|[a-z]{1,3}t)?\s*(?:[+-]\d\d?(?::?\d\d)?)?"
-_TAIL = rf"(?:(?:t|:|,?\s+(?:kl\.?\s*|at\s+)?){CLOCK})?{_ZONE}$"
+_TAIL = rf"(?:(?:t|:|,?\s+(?:kl\.?\s*|at\s+)?){CLOCK})?{ZONE}$"
 _YEAR = r"(?P<year>\d{4}|\d\d)"
 _NAME = rf"(?P<month>{'|'.join(MONTHS)})[a-z]*\.?"
 DAY_OR_MONTH_FIRST = rf"^(?P<day>\d\d?)[-/.](?P<month>\d\d?)[-/.]{_YEAR}{_TAIL}"
@@ -39,7 +40,7 @@ _ANY_FORM = re.compile(re.sub(r"\?P<\w+>", "?:", "|".join(FORMS)))
 # These could as well be plain numbers, so they are dates only in a column that is known to hold times.
 BARE_FORMS = (
     r"^(?P<year>[12]\d{3})(?P<month>\d\d)(?P<day>\d\d)(?:t?(?P<hour>\d\d)(?P<minute>\d\d)(?P<second>\d\d)?"
-    + _ZONE
+    + ZONE
     + ")?$",
     r"^(?P<year>(?:19|2[01])\d\d)(?:-(?P<month>\d\d))?$",
 )
@@ -80,33 +81,56 @@ def _moments(parts: pd.DataFrame) -> "pd.Series[pd.Timestamp]":
     return (days.astype("datetime64[s]") + _clock(parts).astype("timedelta64[s]")).astype("datetime64[s]")
 
 
-def parse_times(column: "pd.Series[str]", day_first: bool = False, bare: bool = True) -> "pd.Series[pd.Timestamp]":
-    """NaT where a value is no date."""
+def _offsets(parts: pd.DataFrame) -> "pd.Series[float]":
+    if "zone" not in parts:
+        return pd.Series(math.nan, index=parts.index)
+    zones = parts["zone"].where(parts["hour"] != "", "")
+    offsets = zones.map({zone: offset_of(zone) for zone in zones.unique()}).astype(float)
+    # No zone is that far west, so the column holds periods, as in 14:00-15:00.
+    return offsets * math.nan if (offsets < WESTMOST).any() else offsets
+
+
+def parse_times(column: "pd.Series[str]", day_first: bool = False) -> "pd.Series[pd.Timestamp]":
+    """The clock readings alone."""
+    return parse_stamps(column, day_first)["time"]
+
+
+def parse_stamps(column: "pd.Series[str]", day_first: bool = False, bare: bool = True) -> pd.DataFrame:
+    """The time is NaT where a value is no date."""
     positions, distinct = column.factorize()
     values = pd.Series(distinct, dtype="str").str.replace("[\u00a0\u202f]", " ", regex=True)
     times = pd.Series(pd.NaT, index=values.index, dtype="datetime64[s]")
+    offsets = pd.Series(math.nan, index=values.index)
     for form in (*FORMS, *BARE_FORMS) if bare else FORMS:
         if len(values) and len(parts := _parts(values, form)):
             if form == DAY_OR_MONTH_FIRST and not day_first:
                 parts = parts.rename(columns={"day": "month", "month": "day"})
-            times[parts.index] = _moments(parts)
+            times[parts.index], offsets[parts.index] = _moments(parts), _offsets(parts)
             values = values.drop(parts.index)
     if bare:
-        for pattern, seconds, epoch in (
-            (EXCEL_SERIAL, 86_400, EXCEL_EPOCH),
-            (r"\d{9,10}(?:\.\d+)?", 1, pd.Timestamp(0)),
-            (r"\d{13}", 0.001, pd.Timestamp(0)),
+        for pattern, seconds, epoch, offset in (
+            (EXCEL_SERIAL, 86_400, EXCEL_EPOCH, math.nan),
+            (r"\d{9,10}(?:\.\d+)?", 1, pd.Timestamp(0), 0),
+            (r"\d{13}", 0.001, pd.Timestamp(0), 0),
         ):
             if len(counts := values[values.str.fullmatch(pattern)].str.replace(",", ".").astype(float)):
                 elapsed = (counts * seconds).round().astype("int64").astype("timedelta64[s]")
-                times[counts.index] = elapsed + epoch.as_unit("s")
-    return times.take(positions).set_axis(column.index)
+                times[counts.index], offsets[counts.index] = elapsed + epoch.as_unit("s"), offset
+    return pd.DataFrame({"time": times, "offset": offsets.where(times.notna())}).take(positions).set_axis(column.index)
 
 
 def iso(times: "pd.Series[pd.Timestamp]") -> "pd.Series[str]":
     """ISO 8601, with no clock at midnight, and "" for NaT."""
     written = pd.Series(times.to_numpy(dtype="datetime64[s]").astype(str), index=times.index, dtype="str")
     return written.str.removesuffix("T00:00:00").mask(times.isna(), "")
+
+
+def zoned_iso(stamps: pd.DataFrame) -> "pd.Series[str]":
+    """As `iso`, and with the zone where there is one."""
+    written, zoned = iso(stamps["time"]), stamps.dropna(subset=["time", "offset"])
+    suffixes = zoned["offset"].map({offset: suffix_of(offset) for offset in zoned["offset"].unique()})
+    written[zoned.index] = zoned["time"].to_numpy(dtype="datetime64[s]").astype(str) + suffixes.to_numpy(dtype=str)
+    return written
 
 
 def holds_dates(column: "pd.Series[str]") -> bool:
@@ -133,17 +157,20 @@ class Calendar:
     notices: list[str] = field(default_factory=list)
     short_years: set[str] = field(default_factory=set)  # the columns of which that has been said
 
-    def times(self, columns: list[str]) -> "pd.Series[pd.Timestamp]":
+    def stamps(self, columns: list[str]) -> pd.DataFrame:
         """Each row's time from the first column that gives one; a column of clock readings adds the time of day."""
         rows = self.table.rows
         times = pd.Series(pd.NaT, index=rows.index, dtype="datetime64[s]")
         clocks = pd.Series(pd.Timedelta(0), index=rows.index, dtype="timedelta64[s]")
+        offsets, clock_offsets = (pd.Series(math.nan, index=rows.index) for _ in range(2))
         for column in columns:
             values = rows[column]
-            parsed = parse_times(values, self._order(column))
-            unread = values[parsed.isna() & ~values.isin(NO_VALUE)]
+            parsed = parse_stamps(values, self._order(column))
+            unread = values[parsed["time"].isna() & ~values.isin(NO_VALUE)]
             if len(columns) > 1 and len(unread):
-                clock = _clock(_parts(unread, f"^{CLOCK}{_ZONE}$")).dropna()
+                parts = _parts(unread, f"^{CLOCK}{ZONE}$")
+                clock = _clock(parts).dropna()
+                clock_offsets[clock.index] = _offsets(parts)[clock.index]
                 clocks[clock.index] = clock.astype("timedelta64[s]")
                 unread = unread.drop(clock.index)
             if len(unread):
@@ -151,14 +178,16 @@ class Calendar:
                     f"{self.table.name}: {len(unread):,} value(s) in column {column} are not dates, such as "
                     f"“{unread.iloc[0][:40]}” on line {unread.index[0]}. Their rows were loaded without them."
                 )
-            times = times.fillna(parsed)
-        return times.where(times != times.dt.normalize(), times + clocks)
+            times, offsets = times.fillna(parsed["time"]), offsets.where(times.notna(), parsed["offset"])
+        whole = times != times.dt.normalize()
+        offsets = offsets.where(whole, clock_offsets.fillna(offsets))
+        return pd.DataFrame({"time": times.where(whole, times + clocks), "offset": offsets})
 
-    def as_iso(self, column: str) -> "pd.Series[str]":
+    def as_iso(self, column: str, zoned: bool) -> "pd.Series[str]":
         """The column with its dates in ISO 8601 and any other value as written."""
         values = self.table.rows[column]
-        times = parse_times(values, self._order(column), bare=holds_day_numbers(column, values))
-        return iso(times).where(times.notna(), values)
+        stamps = parse_stamps(values, self._order(column), bare=holds_day_numbers(column, values))
+        return (zoned_iso(stamps) if zoned else iso(stamps["time"])).where(stamps["time"].notna(), values)
 
     def _evidence(self, column: str) -> tuple[set[bool], "pd.Series[str]"]:
         """The orders that the column's values prove, and the values that could be read both ways."""

@@ -12,7 +12,7 @@ from anchorlab.core.records import EVENT_COLUMNS, NOTE_COLUMNS
 from anchorlab.ingest import limits
 from anchorlab.ingest.attachments import HTML_TYPES, PLAIN_TYPES, attachment_text, media_type
 from anchorlab.ingest.collection import Collection, TableReport
-from anchorlab.ingest.dates import iso, parse_times
+from anchorlab.ingest.dates import parse_stamps, parse_times, zoned_iso
 from anchorlab.ingest.fhir_values import coded, codes, display, moment, observed
 from anchorlab.ingest.files import File
 from anchorlab.ingest.jsonlines import Json, objects
@@ -61,6 +61,7 @@ class _Account:
     """What became of one file's resources."""
 
     name: str
+    number: int
     kinds: Counter[str] = field(default_factory=Counter)
     damaged: list[Rejection] = field(default_factory=list)
     unusable: list[Rejection] = field(default_factory=list)
@@ -77,7 +78,7 @@ class _Account:
 
 def read_fhir(files: list[File], into: Collection, progress: Callable[[str], None]) -> None:
     reader = _Reader()
-    accounts = [_Account(file.name) for file in files]
+    accounts = [_Account(file.name, into.next_file()) for file in files]
     waiting = []
     for file, account in zip(files, accounts, strict=True):
         progress(f"Reading {file.name}")
@@ -127,7 +128,7 @@ class _Reader:
             for rows, row in list(self._rows(resource)):
                 cells = [as_text(cell).strip() for cell in row]
                 limits.check_cell(max(map(len, cells)), f"{account.name}, line {line},")
-                rows.append(cells)
+                rows.append([*cells, str(account.number)])
             return
         except UnusableError as error:
             reason = str(error)
@@ -237,13 +238,16 @@ class _Reader:
 
     def deliver(self, into: Collection) -> None:
         for rows, columns, parts in ((self.notes, NOTE_COLUMNS, into.notes), (self.events, EVENT_COLUMNS, into.events)):
-            frame = pd.DataFrame(rows, columns=list(columns), dtype="str")
-            parts.append(frame.assign(time=parse_times(frame["time"])))
-        people = pd.DataFrame(self.people, columns=PERSON_COLUMNS, dtype="str")
+            frame = pd.DataFrame(rows, columns=[*columns, "file"], dtype="str")
+            parts.append(frame.drop(columns="time").join(parse_stamps(frame["time"])))
+        people, stays = (
+            pd.DataFrame(rows, columns=[*columns, "file"], dtype="str").drop(columns="file")
+            for rows, columns in ((self.people, PERSON_COLUMNS), (self.stays, STAY_COLUMNS))
+        )
         into.births.append(parse_times(people.pop("born")).set_axis(pd.Index(people["patient_id"])))
-        for frame in (people, pd.DataFrame(self.stays, columns=STAY_COLUMNS, dtype="str")):
+        for frame in (people, stays):
             dates = {
-                name: iso(parse_times(frame[name]))
+                name: zoned_iso(parse_stamps(frame[name]))
                 for name in ("death_date", "admitted", "discharged")
                 if name in frame
             }

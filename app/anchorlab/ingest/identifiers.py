@@ -9,9 +9,27 @@ ROUNDED = r"\d(?:[.,]\d+)?[eE]\+\d\d"
 
 
 def exact_ids(ids: "pd.Series[str]") -> "pd.Series[str]":
-    """Without the `.0` that every id in a column gets when it has passed through floating point."""
-    was_float = ids.str.endswith(".0").any() and ids.str.fullmatch(r"|\d{1,15}\.0").all()
-    return ids.str.removesuffix(".0") if was_float else ids
+    """Without the `.0` that an id gets when it has passed through floating point.
+
+    Each id is judged by itself, so that it is the same in every file. `12,000` and `12.000` may be thousands.
+    """
+    if not (ids.str.endswith((".0", ",0", ".00", ",00"))).any():
+        return ids
+    return ids.str.replace(r"^(0|-?[1-9]\d{0,14})[.,]00?$", r"\1", regex=True)
+
+
+def lookalikes(ids: "pd.Series[str]") -> list[str]:
+    """A notice if some ids are the same number, as when a spreadsheet has reformatted one of the files."""
+    distinct = pd.Series(ids.unique(), dtype="str")
+    numbers = distinct[distinct.str.fullmatch("[0-9]+|[0-9]{1,3}(?:[., \u00a0'][0-9]{3})+")]
+    plain = numbers.str.replace(r"^0+|\D", "", regex=True)
+    if not (again := plain[plain.duplicated()]).size:
+        return []
+    first, second = numbers[plain == again.iloc[0]].iloc[:2]
+    return [
+        f"{len(again):,} patient id(s) differ from another only in leading zeros or separators, as “{first}” and "
+        f"“{second}” do, and were kept apart. If they are one patient, export the ids as text in every file."
+    ]
 
 
 def _rounded(ids: "pd.Series[str]") -> "pd.Series[bool]":

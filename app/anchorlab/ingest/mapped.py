@@ -5,7 +5,6 @@ import re
 import pandas as pd
 
 from anchorlab.core.errors import UserError
-from anchorlab.core.records import IDS
 from anchorlab.ingest import names
 from anchorlab.ingest.collection import NOTE_KEY, Collection
 from anchorlab.ingest.dates import Calendar, holds_dates, holds_day_numbers, parse_times
@@ -81,7 +80,7 @@ class _Loader:
         measured = [column for column in self.mapping.having("value") if self.owner(column) is None]
         attributes = self.attributes()
         if attributes or not (texts or codes or measured):
-            patients = ids.assign(**attributes)[sound]
+            patients = ids.join(pd.DataFrame(attributes, index=ids.index))[sound]
             self.into.patients.append(patients)
             if born := names.ranked(list(attributes), names.BIRTH):
                 self.into.births.append(parse_times(patients[born[0]]).set_axis(pd.Index(patients["patient_id"])))
@@ -89,7 +88,8 @@ class _Loader:
                 return faults
         times = self.mapping.having("time")
         self.used.update(times)
-        base = ids.assign(time=self.calendar.times(list(dict.fromkeys(names.ranked(times, names.TIME) + times))))
+        stamps = self.calendar.stamps(list(dict.fromkeys(names.ranked(times, names.TIME) + times)))
+        base = ids.assign(time=stamps["time"], offset=stamps["offset"], file=self.into.next_file())
         empty = sound.copy()
         for column in (*texts, *codes, *measured):
             filled = sound & (self.column(column) != "")
@@ -122,17 +122,17 @@ class _Loader:
 
     def attributes(self) -> dict[str, "pd.Series[str]"]:
         columns = self.mapping.having("attribute")
-        labels = {column: f"{column}_2" if column in (*IDS, "time") else column for column in columns}
+        labels = {column: names.as_attribute(column) for column in columns}
         for label, spellings in (("age", names.AGE), ("sex", names.SEX)):
             if best := names.ranked(columns, spellings):
                 labels[best[0]] = label
-        return {label: self.values(column) for column, label in labels.items()}
+        return {label: self.values(column, zoned=True) for column, label in labels.items()}
 
-    def values(self, column: str | None) -> "pd.Series[str]":
+    def values(self, column: str | None, zoned: bool = False) -> "pd.Series[str]":
         if column is None:
             return self.blank
         if holds_dates(self.column(column)) or holds_day_numbers(column, self.column(column)):
-            return self.calendar.as_iso(column)
+            return self.calendar.as_iso(column, zoned)
         return with_decimal_point(self.table, column, self.into.notices)
 
     def notes(self, base: pd.DataFrame, column: str) -> pd.DataFrame:
@@ -153,7 +153,7 @@ class _Loader:
         """Warehouses cut a long note into several rows under one id."""
         if not self.mapping.having("note_id"):
             return notes
-        key = [*NOTE_KEY, "visit_id", "note_type", "time"]
+        key = [*NOTE_KEY, "visit_id", "note_type", "time", "offset", "file"]
         cut = (notes["note_id"] != "") & notes.duplicated(key, keep=False)
         if not cut.any():
             return notes

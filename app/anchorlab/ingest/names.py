@@ -18,6 +18,11 @@ def key(name: str) -> str:
     return normalise(name).replace("_", "")
 
 
+def as_attribute(name: str) -> str:
+    """The records' own columns keep their names."""
+    return f"{name}_2" if name in ("patient_id", "visit_id", "time") else name
+
+
 def ranked(columns: list[str], names: tuple[str, ...]) -> list[str]:
     """The columns that have one of these names, best first."""
     return sorted((column for column in columns if key(column) in names), key=lambda column: names.index(key(column)))

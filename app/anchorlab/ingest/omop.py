@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from anchorlab.ingest.collection import Collection, TableReport
-from anchorlab.ingest.dates import Calendar, iso, parse_times
+from anchorlab.ingest.dates import Calendar, parse_times, zoned_iso
 from anchorlab.ingest.identifiers import exact_ids, id_faults
 from anchorlab.ingest.numbers import with_decimal_point
 from anchorlab.ingest.tables import Table, first_filled, look_up, without_placeholders
@@ -74,10 +74,10 @@ class _Columns:
             return exact_ids(column).replace("0", "")
         return exact_ids(column) if name.endswith("_id") else column
 
-    def times(self, prefix: str) -> "pd.Series[pd.Timestamp]":
+    def stamps(self, prefix: str) -> pd.DataFrame:
         columns = [name for name in (f"{prefix}_datetime", f"{prefix}_date") if name in self.table.rows]
         self.used.update(columns)
-        return self.calendar.times(columns)
+        return self.calendar.stamps(columns)
 
 
 class OmopReader:
@@ -116,12 +116,12 @@ class OmopReader:
             events = rows.join(self._events(columns, DOMAINS[name]))
             lacking = events["code"] == ""
             self.in_use.append(events.loc[~lacking, ["source", "code", "concept"]].drop_duplicates())
-            self.into.events.append(events[~lacking])
+            self.into.events.append(events[~lacking].assign(file=self.into.next_file()))
             return pd.concat([faults, events["code"][lacking] + "It has neither a concept nor a source value."])
         if name == "NOTE":
             notes = rows.join(self._notes(columns))
             lacking = notes["text"] == ""
-            self.into.notes.append(notes[~lacking])
+            self.into.notes.append(notes[~lacking].assign(file=self.into.next_file()))
             return pd.concat([faults, notes["text"][lacking] + "It has no text."])
         readers = {"PERSON": self._person, "DEATH": self._death, "VISIT_OCCURRENCE": self._visit}
         attributes = {label: values for label, values in readers[name](columns).items() if (values != "").any()}
@@ -143,13 +143,13 @@ class OmopReader:
         }
 
     def _death(self, columns: _Columns) -> dict[str, "pd.Series[str]"]:
-        return {"death_date": iso(columns.times("death"))}
+        return {"death_date": zoned_iso(columns.stamps("death"))}
 
     def _visit(self, columns: _Columns) -> dict[str, "pd.Series[str]"]:
         return {
             "visit_type": first_filled(self.concept(columns["visit_concept_id"]), columns["visit_concept_id"]),
-            "admitted": iso(columns.times("visit_start")),
-            "discharged": iso(columns.times("visit_end")),
+            "admitted": zoned_iso(columns.stamps("visit_start")),
+            "discharged": zoned_iso(columns.stamps("visit_end")),
         }
 
     def _notes(self, columns: _Columns) -> pd.DataFrame:
@@ -158,10 +158,9 @@ class OmopReader:
             {
                 "note_id": columns["note_id"],
                 "note_type": first_filled(*kinds, self.concept(columns["note_type_concept_id"])),
-                "time": columns.times("note"),
                 "text": columns.text("note_text"),
             }
-        )
+        ).join(columns.stamps("note"))
 
     def _events(self, columns: _Columns, domain: Domain) -> pd.DataFrame:
         """The code is the standard concept's; failing that, the source concept's, and then the source value."""
@@ -182,16 +181,16 @@ class OmopReader:
                 "source": look_up(self.concept(concept, "vocabulary_id"), ICD_SOURCES).replace("", domain.source),
                 "code": first_filled(self.concept(concept, "concept_code"), concept, written),
                 "description": first_filled(self.concept(concept), written.where(concept != "", "")),
-                "time": columns.times(domain.start),
                 "value": value,
             }
-        )
+        ).join(columns.stamps(domain.start))
 
     def finish(self) -> None:
         """Link each code in use to all its ancestors."""
         in_use = pd.concat(self.in_use or [pd.DataFrame(columns=["source", "code", "concept"], dtype="str")])
         for table in self.ancestries:
             links = table.rows[["descendant_concept_id", "ancestor_concept_id"]].set_axis(["concept", "above"], axis=1)
+            links = links.assign(concept=exact_ids(links["concept"]), above=exact_ids(links["above"]))
             links = links[links["concept"].isin(in_use["concept"]) & (links["concept"] != links["above"])]
             rows = in_use.drop_duplicates().merge(links)
             parents = first_filled(self.concept(rows["above"], "concept_code"), rows["above"])

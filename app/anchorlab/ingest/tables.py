@@ -106,7 +106,7 @@ def as_text(value: object) -> str:
         case Decimal():
             return format(value, "f")
         case datetime():
-            return value.replace(tzinfo=None).isoformat(timespec="seconds").removesuffix("T00:00:00")
+            return value.isoformat(timespec="seconds").removesuffix("T00:00:00")
         case date() | time():
             return value.isoformat()
         case bytes():

@@ -1,6 +1,7 @@
 """A folder of text files, one note in each. The file's name or its folder's says whose it is."""
 
 import re
+from collections import defaultdict
 from collections.abc import Callable
 from pathlib import PurePosixPath
 
@@ -53,6 +54,7 @@ def read_texts(files: list[File], data_folders: set[PurePosixPath], into: Collec
     rule = _rule(files, known)
     some_match = any(RULES[rule](file) in known for file in files)
     rows, empty = [], 0
+    exports = defaultdict[PurePosixPath, int](into.next_file)  # folders overlap as the files of tables do
     for file in files:
         patient = RULES[rule](file)
         fits = patient in known or (some_match and re.search(r"\d", patient))
@@ -61,12 +63,12 @@ def read_texts(files: list[File], data_folders: set[PurePosixPath], into: Collec
         elif text := file.text().strip():
             limits.check_cell(len(text), file.name)
             date = DATE.search(stem(file))
-            rows.append((as_text(patient), date[1] if date else "", text))
+            rows.append((as_text(patient), date[1] if date else "", text, exports[file.folder]))
         else:
             empty += 1
             into.reject(file.name, [Rejection(1, "It has no text.", "")])
     if rows or empty:
-        notes = pd.DataFrame(rows, columns=["patient_id", "time", "text"], dtype="str")
+        notes = pd.DataFrame(rows, columns=["patient_id", "time", "text", "file"], dtype="str")
         into.notes.append(notes.assign(time=parse_times(notes["time"])))
         into.reports.append(TableReport("text files", KIND, len(rows) + empty, len(rows), []))
         into.notices.append(f"Each text file is a note, and its patient id is {rule}.")

@@ -14,6 +14,7 @@ from anchorlab.core.errors import UserError
 from anchorlab.ingest import limits, names
 from anchorlab.ingest.collection import Collection
 from anchorlab.ingest.guessing import code_source, guess_mapping
+from anchorlab.ingest.identifiers import exact_ids
 from anchorlab.ingest.mapped import load_table
 from anchorlab.ingest.mapping import Role, TableMapping
 from anchorlab.ingest.tables import Rejection, Table, frame, tidy
@@ -57,7 +58,8 @@ def read_visits(name: str, text: str, declared_text: list[str], day_first: bool 
     into.reports[-1] = replace(into.reports[-1], kind=KIND)
     events = tidy(name, ["field", "code", "description"], frame(coded, 3))
     owners = table.rows.reindex(events.index).fillna("")
-    events = events.assign(patient_id=owners[person].array, visit_id="" if person == "index" else owners["index"].array)
+    visits_of = "" if person == "index" else exact_ids(owners["index"]).array
+    events = events.assign(patient_id=exact_ids(owners[person]).array, visit_id=visits_of, file=into.next_file())
     for field, rows in events[events["patient_id"] != ""].groupby("field"):
         into.events.append(rows.assign(source=code_source(str(field), rows["code"])))
 

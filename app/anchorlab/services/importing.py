@@ -3,11 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from sqlalchemy import Connection
+
 from anchorlab.core.context.cues import load_cues
 from anchorlab.core.errors import UserError
 from anchorlab.core.growth import combine
 from anchorlab.core.index import Progress, no_progress
 from anchorlab.core.records import Records, Unit
+from anchorlab.ingest.aligned import AlignedRecords, Clocks, aligned, without_zones
 from anchorlab.services.cohorts import cohort_if_any
 from anchorlab.services.import_languages import advice_on
 from anchorlab.services.leftovers import clean_up
@@ -20,6 +23,7 @@ from anchorlab.services.versions import (
     unchanged,
 )
 from anchorlab.services.workspace import Workspace
+from anchorlab.store.clocks import get_clocks, put_clocks
 from anchorlab.store.cohorts import Cohort
 
 COUNTED = ("patients", "stays", "notes", "events")
@@ -78,6 +82,13 @@ def add_records(
     finish: Finish | None = None,
 ) -> Imported:
     """`finish` runs even if there is nothing new."""
+    records, clocks, converted = _on_known_clocks(workspace, base, records)
+
+    def conclude(db: Connection, cohort: Cohort) -> None:
+        put_clocks(db, cohort.id, clocks)
+        if finish:
+            finish(db, cohort)
+
     replaced = 0
     if base:
         progress("Joining the records that are there", 0)
@@ -85,8 +96,7 @@ def add_records(
         if not growth.changed and (settings.languages, settings.cue_lists) == (base.languages, base.cue_lists):
             with workspace.write() as db:
                 current = unchanged(db, base)
-                if finish:
-                    finish(db, current)
+                conclude(db, current)
             clean_up(workspace)
             return Imported(current, dict.fromkeys(COUNTED, 0), 0, False, [])
         # Once anything else has been added, nobody can promise that a cohort holds no real patient.
@@ -94,10 +104,22 @@ def add_records(
         records, replaced = growth.records, growth.replaced_notes
     else:
         _check_new(records, settings.unit)
-    cohort = publish_version(workspace, base, settings, records, progress, finish)
-    notices = [advice_on(records.notes.text, settings), _outside_stays(cohort)]
+    cohort = publish_version(workspace, base, settings, records, progress, conclude)
+    notices = [converted, advice_on(records.notes.text, settings), _outside_stays(cohort)]
     added = {noun: cohort.counts[noun] - (base.counts[noun] if base else 0) for noun in COUNTED}
     return Imported(cohort, added, replaced, True, list(filter(None, notices)))
+
+
+def _on_known_clocks(workspace: Workspace, base: Cohort | None, records: Records) -> tuple[Records, Clocks, str | None]:
+    """The records with their times on the clocks that the cohort has, the clocks that they change, and a notice."""
+    if not isinstance(records, AlignedRecords):
+        return records, {}, None
+    with workspace.read() as db:
+        known = get_clocks(db, base.id) if base else {}
+    alignment = aligned(records.zoned, known)
+    changed = {own: clock for own, clock in alignment.clocks.items() if clock != known.get(own)}
+    notice = f"{alignment.moved:,} time(s) were converted to the zone of the same patient's records in the cohort."
+    return without_zones(alignment.zoned), changed, notice if alignment.moved else None
 
 
 def _outside_stays(cohort: Cohort) -> str | None:

@@ -26,6 +26,7 @@ from anchorlab.services.versions import (
 from anchorlab.services.workspace import Workspace
 from anchorlab.store import imports, jobs
 from anchorlab.store import subcohorts as store
+from anchorlab.store.clocks import get_clocks, put_clocks
 from anchorlab.store.cohorts import Cohort
 from anchorlab.store.members import make_owner
 from anchorlab.store.subcohorts import SubcohortRequest
@@ -47,10 +48,14 @@ def make_subcohort(
     progress("Copying the records", 0)
     ids = pd.DataFrame(map(open_index(workspace, parent).index.ids_of, rows), columns=list(IDS), dtype="str")
     records = only_rows(stored_records(workspace, parent), ids if parent.unit == "stay" else ids[["patient_id"]])
+    with workspace.read() as db:
+        known = get_clocks(db, parent.id)
+    clocks = {own: known[own] for own in known.keys() & set(ids["patient_id"])}
 
     def link(db: Connection, made: Cohort) -> None:
         unchanged(db, parent)  # or it could bring back a patient who has just been erased
         store.add_lineage(db, made.id, parent.id)
+        put_clocks(db, made.id, clocks)
         imports.set_mapped_tables(db, made.id, imports.mapped_tables(db, parent.id))
         if finish:
             finish(db, made)

@@ -2,21 +2,24 @@
 
 import re
 from collections import Counter
+from contextlib import suppress
 from datetime import datetime
 from typing import Annotated, Any
 
-import numpy as np
 from pydantic import BeforeValidator, Field, StrictFloat, StrictInt
 
 from anchorlab.core.arrangement import Tables
+from anchorlab.core.arrays import Times
 from anchorlab.core.columns import Columns
 from anchorlab.core.errors import UserError
 from anchorlab.core.records import EVENT_COLUMNS, HIERARCHY_COLUMNS, IDS, NOTE_COLUMNS
-from anchorlab.ingest.names import normalise
+from anchorlab.ingest.moments import clock_readings
+from anchorlab.ingest.names import as_attribute, normalise
+from anchorlab.ingest.zones import ISO_TIME, ISO_ZONE
 from anchorlab.web.api.bodies import Body, Name, PatientId, Text
 
 MAX_ATTRIBUTES = 1000  # distinct names in one request
-_ZONED = re.compile(r"(\d{4}-\d\d-\d\d[T ][\d:.]+)(?:Z|[+-]\d\d(?::?\d\d)?)")
+_MOMENT = re.compile(f"{ISO_TIME}{ISO_ZONE}?")
 
 
 def _written(time: object) -> object:
@@ -28,7 +31,7 @@ def _written(time: object) -> object:
 
 Time = Annotated[datetime, BeforeValidator(_written)] | None
 Value = Text | StrictInt | StrictFloat | None
-_TIME = "ISO 8601. The clock reading counts and the zone is dropped, as in an import."
+_TIME = "ISO 8601. A patient's times in different zones are put on one clock, as in an import."
 
 
 class NewNote(Body):
@@ -62,23 +65,26 @@ def records_from(given: list[NewRecord]) -> Tables:
         raise UserError(f"“{patient_id}” is given twice. Join the two records, or give each its own visit_id.")
     patients, notes, events = [], list[dict[str, Any]](), list[dict[str, Any]]()
     for record, own in zip(given, ids, strict=True):
-        patients.append({normalise(name): _text(value) for name, value in record.attributes.items()} | own)
+        patients.append(
+            {as_attribute(normalise(name)): _text(value) for name, value in record.attributes.items()} | own
+        )
         notes += [vars(note) | own for note in record.notes]
         events += [vars(event) | own | {"value": _text(event.value)} for event in record.events]
     names = tuple(dict.fromkeys([*IDS, *sorted({name for patient in patients for name in patient if name})]))
     if len(names) > MAX_ATTRIBUTES + len(IDS):
         raise UserError(f"These records have more than {MAX_ATTRIBUTES:,} attributes. Send measurements as events.")
+    note_times, event_times = _align(patients, notes, events)
     return Tables(
         _columns(names, patients),
-        _dated(NOTE_COLUMNS, notes),
-        _dated(EVENT_COLUMNS, events),
+        _columns(NOTE_COLUMNS, notes) | {"time": note_times},
+        _columns(EVENT_COLUMNS, events) | {"time": event_times},
         _columns(HIERARCHY_COLUMNS, []),
     )
 
 
 def _text(value: str | float | None) -> str:
     if isinstance(value, str):
-        return zoned[1] if (zoned := _ZONED.fullmatch(value.strip())) else value.strip()
+        return value.strip()
     return "" if value is None else str(value).removesuffix(".0")
 
 
@@ -86,6 +92,20 @@ def _columns(names: tuple[str, ...], rows: list[dict[str, Any]]) -> Columns:
     return {name: [row.get(name, "") for row in rows] for name in names}
 
 
-def _dated(names: tuple[str, ...], rows: list[dict[str, Any]]) -> Columns:
-    times = [row["time"] and row["time"].replace(tzinfo=None) for row in rows]
-    return _columns(names, rows) | {"time": np.array(times, "datetime64[s]")}
+def _align(
+    patients: list[dict[str, str]], notes: list[dict[str, Any]], events: list[dict[str, Any]]
+) -> tuple[Times, Times]:
+    """The notes' and the events' times on each patient's clock. Attributes that hold a time are rewritten on it."""
+    owners, moments = ([row[name] for row in (*notes, *events)] for name in ("patient_id", "time"))
+    dated, cells = len(moments), []
+    for patient in patients:
+        for name, value in patient.items():
+            if _MOMENT.fullmatch(value) and name not in IDS:
+                with suppress(ValueError):  # 31 February is text, as in an import
+                    moments.append(datetime.fromisoformat(value))
+                    owners.append(patient["patient_id"])
+                    cells.append((patient, name))
+    times = clock_readings(owners, moments)
+    for (patient, name), time in zip(cells, times[dated:], strict=True):
+        patient[name] = str(time).removesuffix("T00:00:00")
+    return times[: len(notes)], times[len(notes) : dated]

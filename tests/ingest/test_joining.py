@@ -1,0 +1,110 @@
+"""What several files of one import add up to."""
+
+import io
+import json
+
+import pandas as pd
+import pytest
+
+NOTES, EVENTS = "patient_id,time,text\n", "patient_id,time,source,code,value\n"
+
+
+@pytest.mark.parametrize(
+    "written",
+    [
+        *("2024-03-16T02:05:00Z", "2024-03-16 03:05+01", "20240316T073500+0530", "16.03.2024 03:05 CET"),
+        *("2024-03-16T03:05:00.5+01:00[Europe/Oslo]", "Sat, 16 Mar 2024 02:05:00 GMT", "1710554700"),
+        *("2024-03-15 21:05", "2024-03-15 21:05 ET", "2024-03-15 21:05-22:05"),
+    ],
+)
+def test_a_time_is_put_on_the_clock_of_the_patients_first_local_time(read, rows, written):
+    files = {"notes.csv": f"{NOTES}1,2024-03-15T08:00-05:00,Calm\n", "labs.csv": f'{EVENTS}1,"{written}",lab,na,1\n'}
+    records = read(files).records
+    assert rows(records.notes, "time") + rows(records.events, "time") == [
+        ("2024-03-15 08:00:00",),
+        ("2024-03-15 21:05:00",),
+    ]
+
+
+def test_the_night_on_which_the_clocks_go_back_keeps_its_order(read, rows):
+    reading = read(
+        f"{NOTES}1,2024-10-27T02:40+02:00,First\n1,2024-10-27T02:10+01:00,Second\n1,2024-10-28,Date\n1,,None\n"
+        "1,2024-12-24T02:10+01:00,Later\n2,2024-10-27T02:10+01:00,Other\n"
+    )
+    assert [time[5:16] for (time,) in rows(reading.records.notes, "time")] == [
+        *("10-27 02:40", "10-27 03:10", "10-28 00:00", "", "12-24 02:10", "10-27 02:10")
+    ]
+    assert [notice[:24] for notice in reading.notices] == ["1 time(s) were converted"]
+
+
+def test_zones_come_from_attributes_clock_columns_parquet_and_fhir(read, rows):
+    parquet = io.BytesIO()
+    time = pd.Timestamp("2024-03-15 12:00", tz="Asia/Tokyo")
+    pd.DataFrame({"patient_id": ["1"], "time": [time], "drug": ["x"]}).to_parquet(parquet)
+    condition = {"resourceType": "Condition", "subject": {"reference": "Patient/1"}, "code": {"text": "y"}}
+    files = {
+        "patients.csv": "patient_id,operated,left\n1,2024-03-15T01:00+01:00,2024-03-15T23:00Z\n2,2024-03-15,never\n",
+        "notes.csv": "patient_id,date,time,text\n1,2024-03-15,09:00Z,Calm\n",
+        "drugs.parquet": parquet.getvalue(),
+        "conditions.ndjson": json.dumps(condition | {"onsetDateTime": "2024-03-15T06:00:00-05:00"}),
+    }
+    records = read(files).records
+    assert rows(records.patients, "operated", "left") == [
+        ("2024-03-15T01:00:00", "2024-03-16"),
+        ("2024-03-15", "never"),
+    ]
+    assert rows(records.notes, "time") == [("2024-03-15 10:00:00",)]
+    assert sorted(rows(records.events, "time")) == [("2024-03-15 04:00:00",), ("2024-03-15 12:00:00",)]
+
+
+def test_utc_beside_times_without_a_zone_is_reported(read):
+    (notice,) = read(f"{NOTES}1,2024-03-15T08:00Z,A\n1,2024-03-15T09:00,B\n2,2024-03-15T08:00Z,C\n").notices
+    assert notice.startswith("1 patient(s) have times in UTC")
+
+
+def test_an_attribute_may_be_named_like_a_column_of_the_records(read, rows):
+    patients = read("patient_id,time,offset,file,self\n1,2024-03-15T08:00Z,a,b,2024-03-15T10:00+01\n").records.patients
+    assert rows(patients, "time_2", "offset", "file", "self") == [
+        ("2024-03-15T09:00:00", "a", "b", "2024-03-15T10:00:00")
+    ]
+
+
+def test_a_row_counts_as_often_as_in_the_file_that_has_it_most(read, rows):
+    calm, slept, woke = (f"1,2024-03-15,{text}\n" for text in ("Calm", "Slept", "Woke"))
+    reading = read({"a.csv": NOTES + calm * 2 + slept, "b.csv": NOTES + calm + slept + woke + "2,2024-03-15,Calm\n"})
+    assert sorted(reading.records.notes.text) == ["Calm", "Calm", "Calm", "Slept", "Woke"]
+    assert reading.notices == ["2 note(s) repeat one in another file, and were not counted again."]
+
+
+@pytest.mark.parametrize(("local", "utc"), ["ab", "ba"])
+def test_an_event_is_the_same_in_another_zone_as_a_float_and_without_its_name(read, rows, local, utc):
+    files = {
+        f"{local}.csv": f"{EVENTS.strip()},description\n1,2024-03-15T08:00+01:00,lab,na,140,Sodium\n",
+        f"{utc}.csv": f"{EVENTS}1.0,2024-03-15T07:00Z,lab,na,140.0\n1.0,2024-03-15T07:00Z,lab,na,141.0\n",
+    }
+    assert sorted(rows(read(dict(sorted(files.items()))).records.events, "time", "value", "description")) == [
+        ("2024-03-15 08:00:00", "140", "Sodium"),
+        ("2024-03-15 08:00:00", "141.0", ""),
+    ]
+
+
+def test_folders_of_text_files_overlap_as_tables_do(read):
+    files = {"march/1_2024-03-15.txt": "Calm", "spring/1_2024-03-15.txt": "Calm", "spring/1_2024-04-15.txt": "Calm"}
+    assert sorted(read(files).records.notes.time.dt.month) == [3, 4]
+
+
+def test_an_id_that_passed_through_floating_point_is_the_same_patient_in_any_file(read):
+    files = {
+        "patients.csv": "patient_id,age\n11,70\n11.5,71\n",
+        "notes.csv": "patient_id;text\n11.0;A\n11,00;B\nx.0;C\n",
+        "visits.xml": "<visit><index>11.0</index><Diagnosis><D_code>428</D_code></Diagnosis></visit>",
+    }
+    records = read(files).records
+    assert set(records.patients.patient_id) == {"11", "11.5"}
+    assert (list(records.notes.patient_id), list(records.events.patient_id)) == (["11", "11", "x.0"], ["11"])
+
+
+def test_ids_that_differ_in_leading_zeros_are_kept_apart_and_reported(read):
+    reading = read({"patients.csv": "patient_id,age\n007,70\n", "notes.csv": "patient_id,text\n7,Calm\n"})
+    assert (reading.records.patients.patient_id[0], reading.records.notes.patient_id[0]) == ("007", "7")
+    assert "as “007” and “7” do" in reading.notices[0]
