@@ -6,11 +6,13 @@ from playwright.sync_api import expect
 from anchorlab.core.definition import Anchor
 from anchorlab.services.anchors import add_anchor
 from anchorlab.services.cutoffs import chosen_cutoff
+from anchorlab.services.fitting import current_fit
 from anchorlab.services.labels import set_label
 from anchorlab.services.phenotypes import copy_phenotype
 from anchorlab.services.sample_reviews import open_review
 from anchorlab.services.samples import ask_second_review, discard_sample, draw_sample, list_samples
 from anchorlab.store.gold import replace_gold_labels
+from anchorlab.store.review_cards import review_cards
 from tests.people import HTML, Site
 from tests.sampling import verdicts_for, write_sheet
 from tests.serving import eventually
@@ -48,6 +50,41 @@ def test_a_blind_page_holds_no_score_rank_or_anchor_mark(workspace, cohort, phen
     draw_sample(workspace, cohort, phenotype.id, 40, seed=0)
     assert all_cards(reviewer, f"{here}/blind/1") == cards
     assert reviewer.post(f"{here}/blind/1/answer", data={"card": 40, "verdict": "yes"}).status_code == 404
+
+
+def test_the_review_queue_shows_no_patient_who_may_yet_be_read_blind(workspace, cohort, phenotype):
+    site, copy = Site(workspace), copy_phenotype(workspace, phenotype.id, "Copy", "tester")
+    ada, bo = (site.person(name, "reviewer", cohort) for name in ("ada", "bo"))
+    editor, sample = site.person("cy", "editor", cohort), draw_sample(workspace, cohort, phenotype.id, 60, seed=0)
+    current_fit(workspace, cohort, copy.id)
+    patients, blind = open_review(workspace, sample).patients, f"/phenotypes/{phenotype.id}/blind/1"
+
+    def sees_sampled(client, own=phenotype, order="score"):
+        """Among the first 15, who are then free for the next user."""
+        url, cards = f"/phenotypes/{own.id}/review/next?order={order}", []
+        for _ in range(15):
+            cards += client.post(url, data={"holding": [card["id"] for card in cards]}).json()["cards"]
+        with workspace.write() as db:
+            db.execute(review_cards.delete())
+        shown = {re.search(r"DEMO-\d+", card["html"])[0] for card in cards}
+        assert len(shown) == 15
+        return bool(shown & {patient.patient_id for patient in patients})
+
+    def answer(client, some):
+        for patient in some:
+            client.post(f"{blind}/answer", data={"card": patient.place, "verdict": "no"})
+
+    assert not any([sees_sampled(ada), sees_sampled(ada, order="informative"), sees_sampled(ada, copy)])
+    assert "await a blind review" in ada.get(f"/phenotypes/{phenotype.id}/review", headers=HTML).text
+    assert sees_sampled(editor)
+    answer(editor, [next(patient for patient in patients if patient.anchored)])
+    assert not sees_sampled(editor)
+
+    ask_second_review(workspace, sample, True)
+    answer(ada, patients)
+    assert sees_sampled(ada) and not sees_sampled(bo)
+    ask_second_review(workspace, sample, False)
+    assert sees_sampled(bo)
 
 
 def test_a_second_reviewer_is_blind_to_the_first_and_an_editor_settles(workspace, cohort, phenotype):

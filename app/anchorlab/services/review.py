@@ -40,20 +40,24 @@ class Yield:
     recent: list[Verdict]  # oldest first
 
 
-def next_patient(bench: Bench, order: Order, reviewer: str, holding: Collection[int]) -> Dealt | None:
-    """An unanchored patient whom nobody has labelled, or has open; None if there are no more."""
+def next_patient(
+    bench: Bench, order: Order, reviewer: str, holding: Collection[int], blind: Collection[Ids] = ()
+) -> Dealt | None:
+    """An unanchored patient whom nobody has labelled, or has open, and who is not in `blind`; None if none is left."""
     if (fit := bench.fit) is None:
         raise UserError("The ranking is being prepared. The review will start when it is ready.")
     if fit.ranking.reason:
         return None
     features = open_features(bench.workspace, bench.cohort, fit.definition)
+    barred, rows = fit.anchoring.anchored.copy(), rows_of(bench.index, blind)
+    barred[rows[rows >= 0]] = True
 
     def candidates(taken: set[Ids]) -> Iterator[tuple[int, str]]:
         if order == "informative":
             asked = rows_of(bench.index, taken)
-            if best := most_informative(features, fit.ranking, fit.anchoring.anchored, asked[asked >= 0]):
+            if best := most_informative(features, fit.ranking, barred, asked[asked >= 0]):
                 yield best
-        yield from ((int(row), "") for row in fit.ranking.order if not fit.anchoring.anchored[row])
+        yield from ((int(row), "") for row in fit.ranking.order if not barred[row])
 
     return deal(bench, order, reviewer, holding, candidates, exclusive=True)
 

@@ -4,10 +4,12 @@ from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Depends, Form, Request, Response
 
+from anchorlab.services.blinding import kept_blind
 from anchorlab.services.review import Order, answer_card, next_patient, own_card, undo_card
 from anchorlab.services.workbench import open_bench
+from anchorlab.store.labels import Ids
 from anchorlab.store.review_cards import Card
-from anchorlab.web.access import Who, allow, audit_detail
+from anchorlab.web.access import Who, allow, audit_detail, may
 from anchorlab.web.responses import render
 from anchorlab.web.review_cards import Holding, cards_of, progress_of
 from anchorlab.web.subjects import MAX_ID, Author, ItsCohort, Text, ThePhenotype, TheWorkspace
@@ -27,13 +29,18 @@ def _card(
     return found
 
 
+def _blind(request: Request, workspace: TheWorkspace, cohort: ItsCohort, author: Author) -> set[Ids]:
+    return kept_blind(workspace, cohort.id, author, edits=may(request, Who.EDITOR))
+
+
 TheCard = Annotated[Card, Depends(_card)]
+KeptBlind = Annotated[set[Ids], Depends(_blind)]
 
 
 @router.get("")
 @allow(Who.REVIEWER, "opened the review queue")
-def queue(request: Request, _: ThePhenotype, order: Order = "score") -> Response:
-    return render(request, "review/page.html", order=order)
+def queue(request: Request, _: ThePhenotype, blind: KeptBlind, order: Order = "score") -> Response:
+    return render(request, "review/page.html", order=order, blind=bool(blind))
 
 
 @router.post("/next")
@@ -44,12 +51,14 @@ def next_card(
     phenotype: ThePhenotype,
     author: Author,
     holding: Holding,
+    blind: KeptBlind,
     order: Order = "score",
 ) -> dict[str, Any]:
     bench = open_bench(workspace, cohort, phenotype)
-    cards = cards_of(bench, next_patient(bench, order, author, holding))
+    cards = cards_of(bench, next_patient(bench, order, author, holding, blind))
     reason = bench.fit.ranking.reason if bench.fit else None
-    finished = reason or f"Every {cohort.unit} who is not anchored has been reviewed, or is with another reviewer."
+    elsewhere = "is with another reviewer" + (", or is kept for a blind review" if blind else "")
+    finished = reason or f"Every {cohort.unit} who is not anchored has been reviewed, or {elsewhere}."
     return cards | progress_of(workspace, phenotype.id, order, author) | {"finished": finished}
 
 
