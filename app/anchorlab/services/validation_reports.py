@@ -88,7 +88,7 @@ def latest_report(workspace: Workspace, phenotype: Phenotype) -> Report | None:
     """That of the sealed sample which was finished last or, if none is finished, answered last."""
     samples = answered_samples(workspace, phenotype.id, "sealed")
     sample = min(samples, key=lambda each: open_review(workspace, each).tally["unanswered"] > 0, default=None)
-    return sample and build_report(workspace, get_cohort(workspace, phenotype.cohort_id), phenotype, sample)
+    return build_report(workspace, get_cohort(workspace, phenotype.cohort_id), phenotype, sample) if sample else None
 
 
 def shown_of(review: Review) -> Shown:
@@ -101,7 +101,7 @@ def shown_of(review: Review) -> Shown:
     # The undecided, less those that the intervals imply, would be those of a small block.
     decided, undecided = mask_parts([len(patients), size - len(patients)], [1] if hidden.any() else [])
     twice = mask_parts([len(pairs), size - len(pairs)])[0]
-    views, groups, curve, calibration = main_views(stand_in), {}, Points(), Points()
+    views, groups, curve, calibration = main_views(stand_in), dict[str, Figures](), Points(), Points()
 
     def part(kept: list[bool], own_sizes: list[int]) -> Part:
         return Part(np.array(kept, bool), own_sizes / np.maximum(sizes, 1))

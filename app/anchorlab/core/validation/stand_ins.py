@@ -77,7 +77,9 @@ def block_sizes(sizes: Ints) -> Ints:
 def masked_blocks(sizes: Ints) -> Bools:
     """[block] its size is masked: it is small, or it makes up a side of the cut-off with one that is."""
     sides = block_sizes(sizes).reshape(2, 2)
-    return np.repeat([is_small(side.min()) or is_small(side.sum()) for side in sides], 2) & (sides.ravel() > 0)
+    return np.asarray(
+        np.repeat([is_small(side.min()) or is_small(side.sum()) for side in sides], 2) & (sides.ravel() > 0)
+    )
 
 
 def stand_in_for(real: Answers, sizes: Ints, drawn: Ints) -> StandIn | None:
@@ -97,7 +99,7 @@ def stand_in_for(real: Answers, sizes: Ints, drawn: Ints) -> StandIn | None:
             blurs.append(Blur(block, True, np.inf))
             continue
         strata = np.flatnonzero((block == BLOCK) & (shown > 0))
-        pools = [_pool(real, each) for each in strata]
+        pools = [_pool(real, each) for each in strata.tolist()]
         if not all(map(len, pools)):
             return None
         own = BLOCK[stratum] == block
@@ -141,11 +143,11 @@ def _pool(real: Answers, stratum: int) -> Ints:
 
 def _verdicts(case: Bools, count: int) -> Bools:
     """So many verdicts, with the nearest share of cases."""
-    return np.arange(count) < np.rint(count * case.mean())
+    return np.arange(count) < round(count * float(case.mean()))
 
 
 def _evenly(pool: Ints, count: int) -> Ints:
-    return pool[((np.arange(count) + 0.5) * len(pool) / max(count, 1)).astype(int)]
+    return pool.take((2 * np.arange(count) + 1) * len(pool) // max(2 * count, 1))
 
 
 def _blur(block: int, size: int, cases: float, real: Bools) -> Blur | None:

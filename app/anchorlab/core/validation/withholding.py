@@ -105,7 +105,7 @@ def _runs(answers: Answers, own: Ints) -> list[Ints]:
     return np.split(own, starts[1:])
 
 
-def _any_small(counts: Floats) -> bool:
+def _any_small(counts: Floats | Ints) -> bool:
     return any(map(is_small, np.round(counts, 6)))
 
 
