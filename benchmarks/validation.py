@@ -9,6 +9,8 @@ import numpy as np
 
 from anchorlab.core.arrays import Bools, Floats
 from anchorlab.core.definition import Definition
+from anchorlab.core.errors import UserError
+from anchorlab.core.validation.curves import top_for
 from anchorlab.core.validation.cutoff import suggested_top
 from anchorlab.core.validation.estimates import estimate, estimate_proportions
 from anchorlab.core.validation.measures import MEASURES
@@ -20,6 +22,7 @@ from benchmarks.tables import print_table
 
 SAMPLES, SIZE, TOP_PER_ANCHORED = 500, 200, 1.5
 AUC_SAMPLES = 100  # it has no target, and takes most of the time
+TUNING_SAMPLES = 100
 COVERAGE = 0.92
 WIDTHS = {"vaers": (0.21, 0.50, 0.045), "codiesp": (0.15, 0.28, 0.05)}  # in the order of PLANNED
 _ROUNDING = 1e-12
@@ -38,6 +41,11 @@ def run(shared: Path) -> None:
     fits = {name: list(_fits(shared, name)) for name in (*WIDTHS, "ward")}
     for name in WIDTHS:
         _intervals(name, fits[name])
+    print_table(
+        f"Mean F1 of the cut-off that a tuning sample of {SIZE} gives",
+        ["Cohort", "Mean F1", "Samples with too few cases"],
+        [[name, *np.mean([_tuned(*each[1:]) for each in own], axis=0).tolist()] for name, own in fits.items()],
+    )
     print_table(
         "The suggested cut-off",
         ["Cohort", "Mean precision", "Mean sensitivity", "Mean F1", "F1, anchors alone", "F1, best cut-off"],
@@ -104,6 +112,23 @@ def _suggested(fit: Fit, cases: Bools, judged: Bools) -> list[float]:
     f1, last = 2 * found / (listed + total), suggested_top(fit.ranking, anchored, fit.labels) - 1
     alone = 2 * (anchored & cases & judged).sum() / ((anchored & judged).sum() + total)
     return [found[last] / listed[last], found[last] / total, f1[last], alone, f1.max()]
+
+
+def _tuned(fit: Fit, cases: Bools, judged: Bools) -> list[float]:
+    """A sample with too few cases leaves the suggested cut-off."""
+    order = fit.ranking.order[judged[fit.ranking.order]]
+    top = int(judged[fit.ranking.order[: suggested_top(fit.ranking, fit.anchoring.anchored, fit.labels)]].sum())
+    case, stratum = cases[order], stratify(fit.anchoring.anchored[order], top)
+    f1, found = 2 * np.cumsum(case) / (np.arange(1, len(case) + 1) + case.sum()), []
+    for seed in range(TUNING_SAMPLES):
+        drawn = draw(stratum, SIZE, np.random.default_rng(seed))
+        try:
+            found.append(
+                (f1[top_for(Answers(count_strata(stratum), stratum[drawn], drawn + 1, case[drawn]), "f1") - 1], 0)
+            )
+        except UserError:
+            found.append((f1[top - 1], 1))
+    return list(np.mean(found, axis=0))
 
 
 if __name__ == "__main__":

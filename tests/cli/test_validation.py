@@ -19,6 +19,7 @@ def fill_in(path, cases):
 def test_a_phenotype_is_cut_validated_and_exported_with_no_server(anchorlab, workspace, phenotype, ward, tmp_path):
     cases, sheet = ward.cases["delirium"], tmp_path / "sheet.csv"
     assert "no sealed sample" in anchorlab("validate", "report", *ON).err
+    assert "a cut-off for the best F1" in anchorlab("cutoff", "set", *ON, "--best-f1").err
     assert "top 30" in anchorlab("cutoff", "set", *ON, "--top", 30).out
     assert json.loads(anchorlab("cutoff", "show", *ON, "--json").out)["selected"] == 30
     assert anchorlab("cutoff", "export", *ON, "--out", tmp_path / "s.xlsx").code == 0

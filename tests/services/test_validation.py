@@ -271,6 +271,9 @@ def test_only_a_tuning_sample_sets_a_cutoff_and_it_tests_nothing(workspace, coho
     aim_cutoff(workspace, cohort, phenotype, "sensitivity", 0.9)
     order = current_fit(workspace, cohort, phenotype.id)[1].ranking.order
     assert chosen_cutoff(workspace, phenotype.id).top == np.flatnonzero(order < 80)[71] + 1
+    aim_cutoff(workspace, cohort, phenotype, "f1")
+    chosen, f1 = chosen_cutoff(workspace, phenotype.id), np.cumsum(order < 80) / (np.arange(1, 401) + 80)
+    assert (chosen.top, chosen.aim) == (f1.argmax() + 1, "the best F1")
     assert reported_sample(workspace, phenotype).id == sealed.id
     with pytest.raises(UserError, match="cannot test it"):
         found(workspace, phenotype, tuning)

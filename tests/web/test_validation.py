@@ -14,7 +14,7 @@ from anchorlab.services.samples import ask_second_review, discard_sample, draw_s
 from anchorlab.store.gold import replace_gold_labels
 from anchorlab.store.review_cards import review_cards
 from tests.people import HTML, Site
-from tests.sampling import verdicts_for, write_sheet
+from tests.sampling import answer_all, verdicts_for, write_sheet
 from tests.serving import eventually
 
 
@@ -122,6 +122,19 @@ def test_a_page_left_open_cannot_answer_for_another_sample(workspace, cohort, ph
     assert draw_sample(workspace, cohort, phenotype.id, 8).number == discarded.number
     for url in (re.search('data-answer="(.*?)"', page)[1], f"/phenotypes/{phenotype.id}/blind/{foreign.id}/answer"):
         assert reviewer.post(url, data={"card": 0, "verdict": "yes"}).status_code == 404
+
+
+def test_a_tuning_sample_sets_the_cutoff_for_the_best_f1(workspace, cohort, phenotype, server, page):
+    sample = draw_sample(workspace, cohort, phenotype.id, 150, kind="tuning")
+    best = {patient.patient_id for patient in open_review(workspace, sample).patients if patient.rank <= 12}
+    answer_all(workspace, cohort, sample, best)
+    page.goto(f"/phenotypes/{phenotype.id}/validate")
+    page.get_by_role("button", name="Set it for the best F1").click()
+    eventually(lambda: chosen_cutoff(workspace, phenotype.id))
+    assert (chosen_cutoff(workspace, phenotype.id).top, chosen_cutoff(workspace, phenotype.id).aim) == (
+        12,
+        "the best F1",
+    )
 
 
 def test_from_the_cutoff_to_the_report(workspace, cohort, phenotype, ward, server, page, tmp_path):

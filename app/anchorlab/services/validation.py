@@ -109,21 +109,22 @@ def _out_of_date(workspace: Workspace, cohort: Cohort, phenotype: Phenotype, sam
     ]
 
 
-def aim_cutoff(workspace: Workspace, cohort: Cohort, phenotype: Phenotype, aim: Aim, wanted: float) -> None:
+def aim_cutoff(workspace: Workspace, cohort: Cohort, phenotype: Phenotype, aim: Aim, wanted: float = 1) -> None:
     """Set the cut-off from the tuning sample that was answered last, at its patients' ranks in today's list."""
     if not 0 < wanted <= 1:
         raise UserError(f"A {aim} of {wanted * 100:g}% is impossible. Give one above 0 and up to 1, which is 100%.")
+    goal = "the best F1" if aim == "f1" else f"a {aim} of {wanted * 100:g}%"
     tuning = [each for each in answered_samples(workspace, phenotype.id, "tuning") if each.version == cohort.version]
     if not tuning:
         raise UserError(
-            f"Only a tuning sample of the current records can set a cut-off for a {aim}. Draw one on the Validate "
+            f"Only a tuning sample of the current records can set a cut-off for {goal}. Draw one on the Validate "
             "page or with `anchorlab validate draw --tuning`, and review it."
         )
     patients, answers = open_review(workspace, tuning[0]).decided()
     rank = np.argsort(current_fit(workspace, cohort, phenotype.id)[1].ranking.order) + 1
     rows = rows_of(open_index(workspace, cohort).index, (patient.ids for patient in patients))
     top = top_for(replace(answers, rank=rank[rows]), aim, wanted)
-    set_cutoff(workspace, cohort, phenotype.id, top, f"a {aim} of {wanted * 100:g}%")
+    set_cutoff(workspace, cohort, phenotype.id, top, goal)
 
 
 def _gaps(sample: Sample, answers: Answers) -> list[str]:

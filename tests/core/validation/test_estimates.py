@@ -140,6 +140,13 @@ def test_a_cutoff_is_found_for_a_wanted_sensitivity_or_precision():
         top_for(answers_of(stratify(place < 10, top=30), place < 9, 200), "sensitivity", 0.9)
 
 
+def test_the_best_f1_can_lie_among_the_anchored():
+    place = np.arange(2000)
+    stratum, case = stratify(place < 260, top=310), (place < 60) | (place % 100 == 99)
+    assert top_for(answers_of(stratum, case, 2000), "f1") == 60
+    assert 50 <= top_for(answers_of(stratum, case, 400), "f1") <= 60
+
+
 def test_calibrated_scores_lie_on_the_diagonal():
     chance, case = population(20_000, 5000)
     answers = answers_of(stratify(np.arange(20_000) < 1000, top=3000), case, 5000)

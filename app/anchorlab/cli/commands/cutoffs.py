@@ -38,17 +38,20 @@ def set_(
     top: Annotated[int | None, typer.Option(help="Select the top N.")] = None,
     sensitivity: Wanted = None,
     precision: Wanted = None,
+    best_f1: Annotated[bool, typer.Option("--best-f1", help="Balance the two, from a tuning sample.")] = False,
     suggested: Annotated[bool, typer.Option("--suggested", help="Go back to the suggested cut-off.")] = False,
 ) -> None:
     """Move the cut-off. The ranking stays as it is."""
-    if sum(given is not None for given in (top, sensitivity, precision)) + suggested != 1:
-        raise UserError("Give one of --top, --sensitivity, --precision and --suggested.")
+    if sum(given is not None for given in (top, sensitivity, precision)) + best_f1 + suggested != 1:
+        raise UserError("Give one of --top, --sensitivity, --precision, --best-f1 and --suggested.")
     workspace, own, found = open_phenotype(cohort, phenotype)
     with audited(workspace, "moved the cut-off", own, found.name):
         if sensitivity is not None:
             aim_cutoff(workspace, own, found, "sensitivity", sensitivity)
         elif precision is not None:
             aim_cutoff(workspace, own, found, "precision", precision)
+        elif best_f1:
+            aim_cutoff(workspace, own, found, "f1")
         else:
             set_cutoff(workspace, own, found.id, top)
     show(cohort, phenotype)

@@ -9,7 +9,7 @@ from anchorlab.core.arrays import Floats, Ints
 from anchorlab.core.errors import UserError
 from anchorlab.core.validation.sampling import Answers
 
-Aim: TypeAlias = Literal["sensitivity", "precision"]
+Aim: TypeAlias = Literal["sensitivity", "precision", "f1"]
 
 MIN_CASES_TO_AIM = 10
 _ROUNDING = 1e-9
@@ -31,14 +31,16 @@ def curve_of(answers: Answers) -> Curve:
     return Curve(answers.rank[order][case], found / found[-1:], found / np.cumsum(weights)[case])
 
 
-def top_for(answers: Answers, aim: Aim, wanted: float) -> int:
-    """The shortest list with the wanted sensitivity, or the longest with the wanted precision."""
+def top_for(answers: Answers, aim: Aim, wanted: float = 1) -> int:
+    """The shortest list with the wanted sensitivity, the longest with the wanted precision, or the best by F1."""
     curve = curve_of(answers)
     if len(curve.rank) < MIN_CASES_TO_AIM or not answers.cover_all:
         raise UserError(
             f"A cut-off needs at least {MIN_CASES_TO_AIM} cases, and a yes or no from every part of the list. "
             "Finish the review of the tuning sample, or draw a larger one."
         )
+    if aim == "f1":
+        return int(curve.rank[np.argmin(1 / curve.sensitivity + 1 / curve.precision)])
     if aim == "sensitivity":
         return int(curve.rank[curve.sensitivity >= wanted - _ROUNDING][0])
     # The first few answers are no evidence of a precision, however they fall.

@@ -44,9 +44,9 @@ def aim(
     cohort: ItsCohort,
     phenotype: ThePhenotype,
     aim: Annotated[Aim, Form()],
-    percent: Annotated[float, Form(gt=0, le=100)],
+    percent: Annotated[float, Form(gt=0, le=100)] = 100,
 ) -> Response:
-    audit_detail(request, f"{aim} {percent:g}%")
+    audit_detail(request, "best F1" if aim == "f1" else f"{aim} {percent:g}%")
     aim_cutoff(workspace, cohort, phenotype, aim, percent / 100)
     return go_to(request, f"/phenotypes/{phenotype.id}/validate")
 
