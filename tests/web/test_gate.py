@@ -20,6 +20,9 @@ from anchorlab.services.indexes import open_index
 from anchorlab.services.patient_records import patient_key
 from anchorlab.services.users import get_user
 from anchorlab.store.audit import Actor, add_entry
+from anchorlab.store.erasures import erase_rows
+from anchorlab.store.members import Place
+from anchorlab.store.open_entries import store_entry
 from anchorlab.store.schema import metadata
 from anchorlab.web.access import Who, allow
 from anchorlab.web.gate import MAX_BODY_MEGABYTES
@@ -182,6 +185,16 @@ def test_a_change_and_its_entry_take_one_transaction(site, workspace, cohort, ph
         (action, "done", True)
         for action in ("bookmarked a patient", "was given a patient to review", "gave a blind verdict")
     ]
+
+
+def test_completing_an_entry_does_not_bring_back_an_id_that_was_erased_meanwhile(site, workspace, cohort):
+    with recording_change(workspace, "tester", "worked", Place(cohort.id, cohort.name)) as entry:
+        entry.patient_id, entry.detail = "10482", "searched for 10482"
+        store_entry(workspace.engine)
+        with workspace.engine.begin() as db:
+            erase_rows(db, cohort.id, ["10482"])
+    (entry,) = site.log(action="worked")
+    assert (entry.outcome, entry.patient_id, entry.detail) == ("done", "", "searched for (erased)")
 
 
 def test_a_command_is_recorded_before_it_starts_and_completed_after(site, workspace):

@@ -67,11 +67,7 @@ def add_entry(
     return int(db.execute(audit_log.insert().returning(audit_log.c.id), storable).scalar_one())
 
 
-def amend_entry(
-    db: Connection, entry_id: int, detail: str, place: Place | None, patient_id: str, outcome: Outcome
-) -> None:
-    """Without a place, it keeps its own."""
-    values = {"detail": detail, "patient_id": patient_id, "outcome": outcome} | (vars(place) if place else {})
+def amend_entry(db: Connection, entry_id: int, values: dict[str, object]) -> None:
     db.execute(audit_log.update().filter_by(id=entry_id), {name: _storable(value) for name, value in values.items()})
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from sqlalchemy import Connection, Engine
 
@@ -23,21 +23,22 @@ class OpenEntry:
     patient_id: str = ""
     outcome: Outcome = "done"
     _id: int | None = None
-    _stored: tuple[object, ...] = ()
+    _stored: dict[str, object] = field(default_factory=dict)
 
     @property
     def is_owed(self) -> bool:
-        return bool(self.action) and self._stored != self._content
+        return bool(self.action and self._changes)
 
     @property
-    def _content(self) -> tuple[object, ...]:
-        return self.detail, self.place, self.patient_id, self.outcome
+    def _changes(self) -> dict[str, object]:
+        """Only these are written again: meanwhile an erasure may have blanked an id, or a cohort passed to an heir."""
+        content = {"detail": self.detail, "patient_id": self.patient_id, "outcome": self.outcome}
+        return dict((content | (vars(self.place) if self.place else {})).items() - self._stored.items())
 
     def _store(self, db: Connection) -> int:
         if self._id is None:
             return add_entry(db, self.actor, self.action, self.detail, self.place, self.patient_id, self.outcome)
-        place = self.place if self.place != self._stored[1] else None  # a deleted cohort's entries have a new owner
-        amend_entry(db, self._id, self.detail, place, self.patient_id, self.outcome)
+        amend_entry(db, self._id, self._changes)
         return self._id
 
 
@@ -65,7 +66,7 @@ def writing_with_entry(engine: Engine) -> Iterator[Connection]:
         yield db
         if not entry.is_owed:
             return
-        stored = entry._store(db), entry._content
+        stored = entry._store(db), entry._stored | entry._changes
     entry._id, entry._stored = stored  # only once it is committed
 
 
