@@ -169,3 +169,10 @@ def test_a_forms_heading_does_not_anchor_but_a_problem_list_does():
     index = index_of(records_of(notes | {"a": f"{form} Pain at noon.", "b": "1. Pain: worse since the night before."}))
     assert anchored_ids(index, "pain") == {"a", "b"}
     assert anchored_ids(index, Anchor("noon", scope=Scope(sections=("2. Pain/sleep:",)))) == {"a"}
+
+
+def test_a_heading_in_one_persons_many_stays_is_no_form():
+    people = ["one"] * 25 + [f"other{number}" for number in range(25)]
+    texts = ["1. Quigley care plan: walk daily\n2. Sleep: well"] * 25 + ["1. Sleep: badly\n2. Pain: none"] * 25
+    notes = [{"patient_id": who, "visit_id": str(at), "text": texts[at]} for at, who in enumerate(people)]
+    assert index_of(records_of(notes), "stay").form_headings == ["pain", "sleep"]

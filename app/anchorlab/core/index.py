@@ -145,6 +145,6 @@ def _form_headings(stream: TokenStream, sections: Sections, arrangement: Arrange
         return []
     headed = sections.heading_length > 0
     rows = arrangement.note_row[run_of(stream.note_start, sections.start[headed])]
-    patients = pd.Series(rows).groupby(sections.name[headed]).nunique()
-    needed = max(_FORM_PATIENTS, _FORM_SHARE * arrangement.size)
+    patients = pd.Series(arrangement.person[rows]).groupby(sections.name[headed]).nunique()
+    needed = max(_FORM_PATIENTS, _FORM_SHARE * len(np.unique(arrangement.person)))
     return [sections.names[name] for name in patients.index[patients >= needed]]
