@@ -1,10 +1,12 @@
 """The Python API, which `anchorlab` itself offers. It needs no server, database or data folder."""
 
-from collections.abc import Sequence
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TypeAlias
+from typing import TypeAlias, get_args
 
 import numpy as np
 import pandas as pd
@@ -23,30 +25,37 @@ from anchorlab.core.scoring.scorer import Origin, Scorer
 from anchorlab.core.scoring.sight import live_index
 from anchorlab.core.scoring.training import rank_live
 from anchorlab.ingest import reading
+from anchorlab.ingest.mapped import PATIENT_KEPT
 from anchorlab.ingest.model_files import write_model
 from anchorlab.services.definition_files import read_definition_at
-from anchorlab.services.scoring import read_model_at, score_table
+from anchorlab.services.scoring import read_model_at, score_table, warnings_on
 
 FileName: TypeAlias = str | PathLike[str]
+Source: TypeAlias = FileName | pd.DataFrame
+AnyRecords: TypeAlias = Records | Source | Sequence[Source]
 
 
-def read_records(*sources: FileName | pd.DataFrame, day_first: bool | None = None) -> Records:
+def read_records(*sources: Source, day_first: bool | None = None) -> Records:
     """Read files, folders, archives and data frames as `anchorlab import` would. A damaged row is an error."""
-    with TemporaryDirectory(prefix="anchorlab-") as folder:
+    with _using_files(), TemporaryDirectory(prefix="anchorlab-") as folder:
         paths = [_as_file(source, Path(folder) / f"frame-{place}.csv") for place, source in enumerate(sources, 1)]
         found = reading.read_records(paths, reading.ReadOptions(day_first=day_first))
     for name, line, reason, _ in found.rejected.itertuples(index=False):
-        raise UserError(f"Line {line} of {name} cannot be read. {reason} Correct it, or leave it out.")
+        if not reason.endswith(PATIENT_KEPT):
+            raise UserError(f"Line {line} of {name} cannot be read. {reason} Correct it, or leave it out.")
+    for notice in found.notices:
+        warnings.warn(notice, stacklevel=2)
     return found.records
 
 
 def load_definition(path: FileName) -> Definition:
     """Read a definition file, for `train`."""
-    return read_definition_at(Path(path)).definition
+    with _using_files():
+        return read_definition_at(Path(path)).definition
 
 
 def train(
-    records: Records,
+    records: AnyRecords,
     anchors: str | Sequence[str] | Definition,
     *,
     name: str = "Phenotype",
@@ -54,12 +63,18 @@ def train(
     unit: Unit = "patient",
 ) -> Scorer:
     """Learn the model that the workbench would, from anchors as they are typed there or from a definition."""
+    if unit not in get_args(Unit):
+        raise UserError(f"“{unit}” is no unit. Give “patient” or “stay”.")
+    records = _as_records(records)
     typed = [anchors] if isinstance(anchors, str) else anchors
     definition = typed if isinstance(typed, Definition) else Definition.typed(typed)
     cues = load_cues(language.replace(",", " ").split(), {})
     index = build_index(arrange(records, unit), [each.language for each in cues.lists], cues)
     lexicon, live = build_lexicon(index), live_index(index, definition.learn_from)
     features, taught = build_features(live, lexicon, feature_scope(definition)), anchor_patients(index, definition)
+    for anchor, observed in zip(definition.anchors, np.diff(taught.start), strict=True):
+        if not observed:
+            warnings.warn(f"“{anchor.text}” matches nothing in these records.", stacklevel=2)
     ranking = rank_live(live, lexicon, features, definition, taught, np.zeros(index.size, np.int8))
     if ranking.reason:
         raise UserError(ranking.reason)
@@ -69,22 +84,40 @@ def train(
 
 def save_model(model: Scorer, path: FileName) -> None:
     """Write the file that `anchorlab score` and `load_model` read."""
-    Path(path).write_bytes(write_model(model).encode())
+    with _using_files():
+        Path(path).write_bytes(write_model(model).encode())
 
 
 def load_model(path: FileName) -> Scorer:
     """Read a file from `anchorlab model export` or `save_model`."""
-    return read_model_at(Path(path))
+    with _using_files():
+        return read_model_at(Path(path))
 
 
-def score(model: Scorer | FileName, records: Records | FileName | pd.DataFrame) -> pd.DataFrame:
+def score(model: Scorer | FileName, records: AnyRecords) -> pd.DataFrame:
     """A row for each patient: `patient_id`, `anchored`, `score` and `evidence`; for stays, also `visit_id`."""
     scorer = model if isinstance(model, Scorer) else load_model(model)
-    index = scorer.index_of(records if isinstance(records, Records) else read_records(records))
+    index = scorer.index_of(_as_records(records))
+    for warning in warnings_on(scorer, index):
+        warnings.warn(warning, stacklevel=2)
     return score_table(scorer, index, evidence=True)
 
 
-def _as_file(source: FileName | pd.DataFrame, spare: Path) -> Path:
+def _as_records(given: AnyRecords) -> Records:
+    if isinstance(given, Records):
+        return given
+    return read_records(given) if isinstance(given, str | PathLike | pd.DataFrame) else read_records(*given)
+
+
+@contextmanager
+def _using_files() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise UserError(f"Cannot use {error.filename or 'a file'}: {error.strerror}. Check the path.") from error
+
+
+def _as_file(source: Source, spare: Path) -> Path:
     if not isinstance(source, pd.DataFrame):
         return Path(source)
     # A gap turns a column of whole numbers into floats, and the code 3 would be written as 3.0.

@@ -1,4 +1,4 @@
-"""The endpoint reads times as an import does."""
+"""The endpoint reads records as an import does."""
 
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta, timezone
@@ -18,6 +18,8 @@ from anchorlab.web.api.new_records import NewRecord, records_from
 from tests.building import definition_of
 from tests.exporting import as_json, write_files
 from tests.people import Site
+
+pytestmark = pytest.mark.filterwarnings("ignore:.*zone:UserWarning")
 
 ZONES = [UTC, *(timezone(timedelta(hours=hours)) for hours in (1, -5, 9.5))]
 TIMES = st.builds(
@@ -85,3 +87,25 @@ def test_every_way_to_score_agrees_whatever_zones_the_moments_are_written_in(wor
 
     assert scores(sent) == meant
     assert [scores([record])[0] for record in sent] == meant
+
+
+@pytest.mark.parametrize("database_url", [None])
+def test_a_record_as_a_caller_writes_it_scores_as_the_clean_one(workspace, cohort):
+    phenotype = create_phenotype(workspace, cohort, "Delirium", definition_of("confused", "icd10:F01-F09"), "tester")
+    client = Site(workspace).person("editor", "editor", cohort)
+
+    def send(**fields):
+        record = {"patient_id": "a", "notes": [{"text": "Disoriented and agitated, pulled out her line."}]} | fields
+        return client.post(f"/api/phenotypes/{phenotype.id}/score", json={"records": [record]}).json()
+
+    def scored(**fields):
+        return send(**fields)["patients"][0]
+
+    clean = scored(attributes={"age": 85.5})
+    assert 0 < clean["score"] < 1 and clean["warnings"] == []
+    assert scored(attributes={"Age": "85,5"}) == clean
+    assert scored(events=[{"source": "ICD-10", "code": "F05"}])["anchored"]
+    more = scored(attributes={"age": 85.5, "mrn": "77"}, events=[{"source": "bed", "code": "4"}] * 20)
+    assert more["score"] == clean["score"] and more["warnings"][0].endswith("were ignored: bed, mrn.")
+    assert "decimals or thousands" in send(attributes={"age": "1,234"})["error"]
+    assert "“frail”" in send(attributes={"frail": True})["error"]

@@ -14,6 +14,7 @@ from anchorlab.ingest.mapping import CODE_NAMES, HIERARCHY, SINGLE_ROLES, Role, 
 from anchorlab.ingest.numbers import with_decimal_point
 from anchorlab.ingest.tables import Table, first_filled, look_up, without_placeholders
 
+PATIENT_KEPT = "only the patient was kept."  # ends the reason for a row that is empty rather than damaged
 CODE_LIST = r"[A-Za-z]*\d[\w.]*(?:\s*[,;| ]\s*[A-Za-z]*\d[\w.]*)+"
 
 
@@ -35,11 +36,6 @@ def lacks_column(table: Table, role: str) -> str:
         f"{table.name} has no {role} column; its columns are {', '.join(table.columns)[:300]}. "
         f"Name the right column {role}, or give it that role in the mapping."
     )
-
-
-def source_name(written: str) -> str:
-    """`ICD-10` is `icd10`, and `Lab test` is `lab_test`."""
-    return re.sub(r"^icd_?(9|10)(?:_(?=cm$|pcs$))?", r"icd\1", names.normalise(written)) or "code"
 
 
 class _Loader:
@@ -101,7 +97,7 @@ class _Loader:
         if attributes or not empty.any():
             return faults
         self.into.patients.append(ids[empty])
-        reason = f"It has no {'text' if texts else 'code' if codes else 'value'}; only the patient was kept."
+        reason = f"It has no {'text' if texts else 'code' if codes else 'value'}; {PATIENT_KEPT}"
         return pd.concat([faults, self.blank[empty] + reason])
 
     def ids(self) -> tuple[pd.DataFrame, "pd.Series[str]"]:
@@ -181,13 +177,13 @@ class _Loader:
         return next((column for column in self.mapping.having(role) if self.owner(column) == code), None)
 
     def sources(self, column: str) -> "pd.Series[str]":
-        fallback = source_name(self.mapping.sources.get(column, ""))
+        fallback = names.source_name(self.mapping.sources.get(column, ""))
         written = self.role("source")
         if self.mapping.having("code_version") and (icd := re.fullmatch(r"icd(?:9|10)?(.*)", fallback)):
             version = self.role("code_version").str.replace(r"^\D*(9|10)\b.*$|^.*$", r"\1", regex=True)
             written = first_filled(written, ("icd" + version + icd[1]).where(version != "", ""))
         positions, distinct = written.factorize()
-        sources = pd.Series([source_name(name) if name else fallback for name in distinct], dtype="str")
+        sources = pd.Series([names.source_name(name) if name else fallback for name in distinct], dtype="str")
         return sources.take(positions).set_axis(written.index)
 
     def events(self, base: pd.DataFrame, column: str, filled: "pd.Series[bool]") -> pd.DataFrame:

@@ -18,6 +18,11 @@ def key(name: str) -> str:
     return normalise(name).replace("_", "")
 
 
+def source_name(written: str) -> str:
+    """`ICD-10` is `icd10`, and `Lab test` is `lab_test`."""
+    return re.sub(r"^icd_?(9|10)(?:_(?=cm$|pcs$))?", r"icd\1", normalise(written)) or "code"
+
+
 def as_attribute(name: str) -> str:
     """The records' own columns keep their names."""
     return f"{name}_2" if name in ("patient_id", "visit_id", "time") else name

@@ -6,6 +6,7 @@ from decimal import Decimal
 
 import pandas as pd
 
+from anchorlab.core.errors import UserError
 from anchorlab.ingest.tables import Table
 
 _SIGN = r"(?:[<>≤≥]=? ?)?[-+−]?"
@@ -14,6 +15,7 @@ _GROUPED = r"[1-9]\d{0,2}(?:%s\d{3})+"
 EITHER = re.compile(rf"{_SIGN}[1-9]\d{{0,2}},\d{{3}}")
 DECIMAL_COMMA = re.compile(rf"{_SIGN}(?:\d+|{_GROUPED % '[.]'}|{_GROUPED % _SPACES}),\d+(?:[eE][-+]?\d+)?")
 DECIMAL_POINT = re.compile(rf"{_SIGN}(?:\d+\.\d+|(?:{_GROUPED % ','}|{_GROUPED % _SPACES})(?:\.\d+)?)")
+_NEGATIVE = re.compile(r"−\d+")
 
 
 def _in_plain_digits(values: "pd.Series[str]") -> "pd.Series[str]":
@@ -31,7 +33,7 @@ def with_decimal_point(table: Table, column: str, notices: list[str]) -> "pd.Ser
         return values
     doubtful = {value for value in odd if EITHER.fullmatch(value)}
     commas = {value for value in odd if DECIMAL_COMMA.fullmatch(value)} - doubtful
-    points = {value for value in odd if DECIMAL_POINT.fullmatch(value) or re.fullmatch(r"−\d+", value)} - doubtful
+    points = {value for value in odd if DECIMAL_POINT.fullmatch(value) or _NEGATIVE.fullmatch(value)} - doubtful
     has_points = any("," in value for value in points) or bool(values.str.fullmatch(r"-?\d+\.(\d\d?|\d{4,})").any())
     if not has_points and (commas or table.decimal_comma):
         commas |= doubtful
@@ -43,6 +45,18 @@ def with_decimal_point(table: Table, column: str, notices: list[str]) -> "pd.Ser
             f"{table.name}: in column {column}, the comma of “{shown.iloc[0]}” on line {shown.index[0]} could mark "
             f"decimals or thousands, so {len(shown):,} such value(s) were kept as text. Write them without a comma."
         )
-    plain = {value: re.sub(rf"(?<=\d)(?:,|{_SPACES})", "", value) for value in points}
-    plain |= {value: re.sub(rf"(?<=\d)(?:\.|{_SPACES})", "", value).replace(",", ".") for value in commas}
-    return values.map({value: number.replace("−", "-") for value, number in plain.items()}).astype("str").fillna(values)
+    plain = {value: _plain(value, False) for value in points} | {value: _plain(value, True) for value in commas}
+    return values.map(plain).astype("str").fillna(values)
+
+
+def lone_number(value: str) -> str:
+    """The same for a value that has no column to settle what its comma means."""
+    if EITHER.fullmatch(value):
+        raise UserError(f"The comma of “{value}” could mark decimals or thousands. Write it without a comma.")
+    comma = bool(DECIMAL_COMMA.fullmatch(value))
+    return _plain(value, comma) if comma or DECIMAL_POINT.fullmatch(value) or _NEGATIVE.fullmatch(value) else value
+
+
+def _plain(number: str, decimal_comma: bool) -> str:
+    ungrouped = re.sub(rf"(?<=\d)(?:{'[.]' if decimal_comma else ','}|{_SPACES})", "", number)
+    return ungrouped.replace(",", ".").replace("−", "-")

@@ -6,6 +6,7 @@ import pandas as pd
 
 from anchorlab.core.errors import UserError
 from anchorlab.core.index import Index
+from anchorlab.core.scoring.blind_spots import blind_spots
 from anchorlab.core.scoring.reasons import reasons_for
 from anchorlab.core.scoring.scorer import Scorer
 from anchorlab.ingest.model_files import MAX_BYTES, read_model
@@ -35,6 +36,14 @@ def score_table(scorer: Scorer, index: Index, evidence: bool = False) -> pd.Data
     if evidence:
         table["evidence"] = [", ".join(map(str, reasons)) for reasons in reasons_for(scorer, scores)]
     return table
+
+
+def warnings_on(scorer: Scorer, index: Index) -> list[str]:
+    """What keeps the scores from meaning what they seem to."""
+    return [ANCHORS_ONLY] * (scorer.model is None) + [
+        f"For {rows.sum():,} of {index.size:,}, such as “{index.patient_ids[rows.argmax()]}”: {sentence}"
+        for sentence, rows in blind_spots(scorer, index).items()
+    ]
 
 
 def missing_sources(scorer: Scorer, index: Index) -> list[str]:

@@ -3,7 +3,7 @@ CREATE TABLE alembic_version (
 	version_num VARCHAR(32) NOT NULL, 
 	CONSTRAINT alembic_version_pkc PRIMARY KEY (version_num)
 );
-INSERT INTO "alembic_version" VALUES('0008');
+INSERT INTO "alembic_version" VALUES('0009');
 CREATE TABLE attempts (
 	id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, 
 	counter TEXT NOT NULL, 
@@ -23,9 +23,10 @@ CREATE TABLE audit_log (
 	patient_id TEXT NOT NULL, 
 	detail TEXT NOT NULL
 );
-INSERT INTO "audit_log" VALUES(1,'2026-12-31 19:49:10.588847',NULL,'tester','','added a user','done',NULL,'','','','Editor');
-INSERT INTO "audit_log" VALUES(2,'2026-12-31 19:49:10.596026',NULL,'tester','','changed a role','done',1,'ward','','','Editor: editor');
-INSERT INTO "audit_log" VALUES(3,'2026-12-31 19:49:25.513484',NULL,'tester (command line)','','made a backup','done',NULL,'','','','');
+INSERT INTO "audit_log" VALUES(1,'2027-01-01 04:12:04.324454',NULL,'tester','','added a user','done',NULL,'','','','Editor');
+INSERT INTO "audit_log" VALUES(2,'2027-01-01 04:12:04.328327',NULL,'tester','','changed a role','done',1,'ward','','','Editor: editor');
+INSERT INTO "audit_log" VALUES(3,'2027-01-01 04:12:12.963117',NULL,'tester (command line)','','exported the model','done',1,'ward','Delirium','','');
+INSERT INTO "audit_log" VALUES(4,'2027-01-01 04:12:21.313178',NULL,'tester (command line)','','made a backup','done',NULL,'','','','');
 CREATE TABLE bookmarks (
 	phenotype_id INTEGER NOT NULL, 
 	patient_id TEXT NOT NULL, 
@@ -34,6 +35,13 @@ CREATE TABLE bookmarks (
 	CONSTRAINT fk_bookmarks_phenotype_id FOREIGN KEY(phenotype_id) REFERENCES phenotypes (id) ON DELETE CASCADE
 );
 INSERT INTO "bookmarks" VALUES(1,'007','');
+CREATE TABLE clocks (
+	cohort_id INTEGER NOT NULL, 
+	patient_id TEXT NOT NULL, 
+	stretches JSON NOT NULL, 
+	CONSTRAINT pk_clocks PRIMARY KEY (cohort_id, patient_id), 
+	CONSTRAINT fk_clocks_cohort_id FOREIGN KEY(cohort_id) REFERENCES cohorts (id) ON DELETE CASCADE
+);
 CREATE TABLE cluster_names (
 	map_id INTEGER NOT NULL, 
 	cluster INTEGER NOT NULL, 
@@ -52,8 +60,8 @@ CREATE TABLE cohorts (
 	CONSTRAINT fk_cohorts_version_id FOREIGN KEY(version_id) REFERENCES versions (id), 
 	CONSTRAINT uq_cohorts_name UNIQUE (name)
 );
-INSERT INTO "cohorts" VALUES(1,'ward',1,1,'2026-12-31 19:49:09.011259');
-INSERT INTO "cohorts" VALUES(2,'part',2,1,'2026-12-31 19:49:13.331058');
+INSERT INTO "cohorts" VALUES(1,'ward',1,1,'2027-01-01 04:12:03.196107');
+INSERT INTO "cohorts" VALUES(2,'part',2,1,'2027-01-01 04:12:09.370651');
 CREATE TABLE comparisons (
 	phenotype_id INTEGER NOT NULL, 
 	revision INTEGER NOT NULL, 
@@ -301,7 +309,7 @@ CREATE TABLE fits (
 	CONSTRAINT fk_fits_phenotype_id FOREIGN KEY(phenotype_id) REFERENCES phenotypes (id) ON DELETE CASCADE, 
 	CONSTRAINT fk_fits_version_id FOREIGN KEY(version_id) REFERENCES versions (id) ON DELETE CASCADE
 );
-INSERT INTO "fits" VALUES(1,1,1,2,4,'15db79d7be749fb7',28,NULL,'2026-12-31 19:49:10.784929');
+INSERT INTO "fits" VALUES(1,1,1,2,4,'9b23f0a3a2c2dc97',28,NULL,'2027-01-01 04:12:04.694903');
 CREATE TABLE gold_labels (
 	phenotype_id INTEGER NOT NULL, 
 	patient_id TEXT NOT NULL, 
@@ -437,9 +445,9 @@ CREATE TABLE jobs (
 	created_at DATETIME NOT NULL, 
 	CONSTRAINT fk_jobs_cohort_id FOREIGN KEY(cohort_id) REFERENCES cohorts (id) ON DELETE CASCADE
 );
-INSERT INTO "jobs" VALUES(1,'fit',1,1,'fits','waiting',0,'','',0.0,'',NULL,NULL,'2026-12-31 19:49:10.609116');
-INSERT INTO "jobs" VALUES(2,'fit',2,1,'fits','waiting',0,'','',0.0,'',NULL,NULL,'2026-12-31 19:49:13.540529');
-INSERT INTO "jobs" VALUES(3,'fit',3,1,'fits','waiting',0,'','',0.0,'',NULL,NULL,'2026-12-31 19:49:13.552810');
+INSERT INTO "jobs" VALUES(1,'fit',1,1,'fits','waiting',0,'','',0.0,'',NULL,NULL,'2027-01-01 04:12:04.338496');
+INSERT INTO "jobs" VALUES(2,'fit',2,1,'fits','waiting',0,'','',0.0,'',NULL,NULL,'2027-01-01 04:12:09.691576');
+INSERT INTO "jobs" VALUES(3,'fit',3,1,'fits','waiting',0,'','',0.0,'',NULL,NULL,'2027-01-01 04:12:09.711373');
 CREATE TABLE labels (
 	id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, 
 	phenotype_id INTEGER NOT NULL, 
@@ -452,8 +460,8 @@ CREATE TABLE labels (
 	CONSTRAINT fk_labels_phenotype_id FOREIGN KEY(phenotype_id) REFERENCES phenotypes (id) ON DELETE CASCADE
 );
 INSERT INTO "labels" VALUES(1,1,'030','','yes','Tab	here, a \N, a "quote",
-blåbær and 🙂','Editor','2026-12-31 19:49:10.640147');
-INSERT INTO "labels" VALUES(2,1,'080','','no','','Editor','2026-12-31 19:49:10.647570');
+blåbær and 🙂','Editor','2027-01-01 04:12:04.384739');
+INSERT INTO "labels" VALUES(2,1,'080','','no','','Editor','2027-01-01 04:12:04.395356');
 CREATE TABLE lineage (
 	cohort_id INTEGER NOT NULL, 
 	ancestor_id INTEGER NOT NULL, 
@@ -596,7 +604,7 @@ CREATE TABLE maps (
 	CONSTRAINT fk_maps_cohort_id FOREIGN KEY(cohort_id) REFERENCES cohorts (id) ON DELETE CASCADE, 
 	CONSTRAINT uq_maps_key UNIQUE ("key")
 );
-INSERT INTO "maps" VALUES(1,1,'2ed5710b8220d805','{"scope": {"note_types": [], "sections": [], "window": null}, "components": 2}','','Editor','{"parents": [1, 1, 1, 2, 1, 2, 3], "heights": [0.9986749435525863, 0.67790095857632, 0.26383586406707765, 0.17462370060384275, 0.1108240991357773, 0.07160742864722298, 0.006491193340884314, 0.0]}','[0.202566645988302, 0.1886100115727362, 0.18210585676390723, 0.13805407044180346]','{"ipf": [1.5040773967762742, 1.6094379124341003, 1.3217558399823195, 1.5040773967762742, 1.6094379124341003, 1.6094379124341003, 1.6094379124341003, 1.5040773967762742, 1.5040773967762742, 1.5040773967762742, 1.5040773967762742, 1.6094379124341003, 1.6094379124341003, 1.6094379124341003, 1.6094379124341003, 0.9162907318741551, 1.6094379124341003], "mean": [0.09617457143308936, 0.09875216653091914, 0.08321033982513655, 0.09636453655727845, 0.11620664177250166, 0.13694188155318796, 0.11544239066051311, 0.09598063458567317, 0.09617457143308936, 0.09636453655727845, 0.09598063458567317, 0.09875216653091914, 0.13320923296844994, 0.09875216653091914, 0.11544239066051311, 0.15380336235976796, 0.11620664177250166], "axes": [[0.001833, -0.298353, -0.01045, -0.017283, -0.17427, 0.465821, -0.162475, -0.020067, 0.001833, -0.017283, -0.020067, -0.298353, 0.398478, -0.298353, -0.162475, 0.492065, -0.17427], [0.014219, 0.415938, -0.021647, -0.010621, -0.364927, 0.112629, -0.298657, -0.008409, 0.014219, -0.010621, -0.008409, 0.415938, 0.092907, 0.415938, -0.298657, 0.117016, -0.364927]], "digests": ["312fabeea4e7dc32", "432bc9f1c17dc6e8", "92b30c6f32502a00", "d5d43acccc493ef1", "2999549448df3465", "49d35f22db9ab169", "3a1c5e591fad091f", "36093ea6e992cef0", "f5d4f186908b5a3e", "7b413e6641196249", "ec41a46a3f0e359a", "149abba7b7265a80", "52ec88491e0bfe7b", "dd205b96d98b3441", "c7aa0f6ff0f2dfd7", "f4a562ceac6986ec", "6d606d33cf3d5e72"]}','2026-12-31 19:49:13.015434');
+INSERT INTO "maps" VALUES(1,1,'70a0b0cc2af43844','{"scope": {"note_types": [], "sections": [], "window": null}, "components": 2}','','Editor','{"parents": [1, 1, 1, 2, 1, 2, 3], "heights": [0.9986749435525863, 0.67790095857632, 0.26383586406707765, 0.17462370060384275, 0.1108240991357773, 0.07160742864722298, 0.006491193340884314, 0.0]}','[0.202566645988302, 0.1886100115727362, 0.18210585676390723, 0.13805407044180346]','{"ipf": [1.5040773967762742, 1.6094379124341003, 1.3217558399823195, 1.5040773967762742, 1.6094379124341003, 1.6094379124341003, 1.6094379124341003, 1.5040773967762742, 1.5040773967762742, 1.5040773967762742, 1.5040773967762742, 1.6094379124341003, 1.6094379124341003, 1.6094379124341003, 1.6094379124341003, 0.9162907318741551, 1.6094379124341003], "mean": [0.09617457143308936, 0.09875216653091914, 0.08321033982513655, 0.09636453655727845, 0.11620664177250166, 0.13694188155318796, 0.11544239066051311, 0.09598063458567317, 0.09617457143308936, 0.09636453655727845, 0.09598063458567317, 0.09875216653091914, 0.13320923296844994, 0.09875216653091914, 0.11544239066051311, 0.15380336235976796, 0.11620664177250166], "axes": [[0.001833, -0.298353, -0.01045, -0.017283, -0.17427, 0.465821, -0.162475, -0.020067, 0.001833, -0.017283, -0.020067, -0.298353, 0.398478, -0.298353, -0.162475, 0.492065, -0.17427], [0.014219, 0.415938, -0.021647, -0.010621, -0.364927, 0.112629, -0.298657, -0.008409, 0.014219, -0.010621, -0.008409, 0.415938, 0.092907, 0.415938, -0.298657, 0.117016, -0.364927]], "digests": ["312fabeea4e7dc32", "432bc9f1c17dc6e8", "92b30c6f32502a00", "d5d43acccc493ef1", "2999549448df3465", "49d35f22db9ab169", "3a1c5e591fad091f", "36093ea6e992cef0", "f5d4f186908b5a3e", "7b413e6641196249", "ec41a46a3f0e359a", "149abba7b7265a80", "52ec88491e0bfe7b", "dd205b96d98b3441", "c7aa0f6ff0f2dfd7", "f4a562ceac6986ec", "6d606d33cf3d5e72"]}','2027-01-01 04:12:08.698348');
 CREATE TABLE members (
 	cohort_id INTEGER NOT NULL, 
 	user_id INTEGER NOT NULL, 
@@ -867,7 +875,7 @@ CREATE TABLE phenotypes (
 	CONSTRAINT fk_phenotypes_cohort_id FOREIGN KEY(cohort_id) REFERENCES cohorts (id) ON DELETE CASCADE, 
 	CONSTRAINT uq_phenotypes_cohort_id_name UNIQUE (cohort_id, name)
 );
-INSERT INTO "phenotypes" VALUES(1,1,'Delirium','',2,4,4,'2026-12-31 19:49:10.601134');
+INSERT INTO "phenotypes" VALUES(1,1,'Delirium','',2,4,4,'2027-01-01 04:12:04.333637');
 CREATE TABLE releases (
 	id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, 
 	phenotype_id INTEGER NOT NULL, 
@@ -884,7 +892,7 @@ INSERT INTO "releases" VALUES(1,1,'1.0',2,'Editor','{
  "version": 1,
  "origin": {"phenotype": "Delirium", "revision": 2, "release": "1.0", "synthetic": true},
  "cluster_thresholds": "No anchor has thresholds by cluster.",
- "cutoff": 0.44768459931770077,
+ "cutoff": 0.4476849071755396,
  "definition": {"anchors": [{"text": "confused"}, {"text": "icd10:F05"}]},
  "unit": "patient",
  "languages": ["en"],
@@ -892,10 +900,11 @@ INSERT INTO "releases" VALUES(1,1,'1.0',2,'Editor','{
  "hierarchy": [],
  "form_headings": [],
  "zero_attributes": [],
- "model": {"names": ["agitated", "blåbær", "disoriented", "dry", "eating", "frame", "line", "overnight", "place", "pulled", "slept", "tab", "walked", "well", "wound", "agitated overnight", "blåbær and", "disoriented to", "her line", "is dry", "no confusion", "pulled out", "tab here", "to place", "walked with", "wound is", "disoriented to place", "out her line", "pulled out her", "with a frame", "wound is dry", "age<66"], "written": 31, "record": [2.9964732833250043, 0.0, 1.9256286227656214, 0.0, 0.0, 0.0, 2.230066015586581, 2.9964732833250043, 1.9256286227656214, 2.230066015586581, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.2837716585654871], "negated": [0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0], "word": [9.01759361905566, 0.05103483603908959, 4.118441239311615, 0.013072383070763253, 0.11277205825172922, 0.028276813507405827, 4.011507254910874, 10.060148935831638, 3.3475339101379076, 4.306723707594628, 0.026516882329586364, 0.018701723314670248, 0.00928198879924266, 0.022485703194778744, 0.003947523498153787, 9.646322119246946, 0.06891150632828981, 6.1719854660171585, 4.025581469083658, 0.015260523961641192, 0.30113181096751934, 3.7475033400035453, 0.021795976498719182, 6.55923199086424, 0.008321001924211183, 0.010495931889888298, 6.6717049022930395, 7.7418013691270655, 6.196478553356885, 0.02840894282964277, 0.03339440808441273, 0.0], "form_headings": [], "plain": false, "intercept": -8.272384244626453, "c": 0.8084873455480026},
- "checksums": {"origin": "2a08dbf6fe072e70", "cluster_thresholds": "3ca8e1eee5dca7bb", "cutoff": "e81db27d5a8ffc8e", "definition": "8b14cec69dd9d192", "unit": "ab037c09d7df9a3c", "languages": "fd54eca9846b6583", "cue_lists": "44136fa355b3678a", "hierarchy": "4f53cda18c2baa0c", "form_headings": "4f53cda18c2baa0c", "zero_attributes": "4f53cda18c2baa0c", "model.names": "f837946f71004e44", "model.written": "eb1e33e8a81b697b", "model.record": "1aa8e9aeb618b28a", "model.negated": "bb773773e7a9a194", "model.word": "0e611e0dee146b3a", "model.form_headings": "4f53cda18c2baa0c", "model.plain": "fcbcf165908dd18a", "model.intercept": "6979b2580217860f", "model.c": "3695657bebe3095e"}
+ "sources": ["age", "icd10", "sex"],
+ "model": {"names": ["agitated", "blåbær", "disoriented", "dry", "eating", "frame", "line", "overnight", "place", "pulled", "slept", "tab", "walked", "well", "wound", "agitated overnight", "blåbær and", "disoriented to", "her line", "is dry", "no confusion", "pulled out", "tab here", "to place", "walked with", "wound is", "disoriented to place", "out her line", "pulled out her", "with a frame", "wound is dry", "age<66"], "written": 31, "record": [2.996473283325006, 0.0, 1.9256286227656223, 0.0, 0.0, 0.0, 2.2300660155865817, 2.996473283325006, 1.9256286227656223, 2.2300660155865817, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.28377165856548725], "negated": [0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0], "word": [9.017593954678292, 0.05103482759174002, 4.1184407887007595, 0.013072380683206056, 0.11277205839766002, 0.02827681132299708, 4.011506939018283, 10.06014700928067, 3.347533678251234, 4.306723734272332, 0.026516877257359697, 0.018701719482922454, 0.009281986599528133, 0.022485703219912813, 0.0039475226114848595, 9.646323595949172, 0.06891150041233292, 6.171985514672385, 4.025581134656456, 0.01526052277239482, 0.30113181129316574, 3.74750336636209, 0.021795976502136594, 6.559231062834746, 0.008321001938315064, 0.010495930703893454, 6.671704318837284, 7.741799397826227, 6.196478601465507, 0.02840894061574359, 0.033394408209738706, 0.0], "form_headings": [], "plain": false, "intercept": -8.27238258903641, "c": 0.8084873426466964},
+ "checksums": {"origin": "2a08dbf6fe072e70", "cluster_thresholds": "3ca8e1eee5dca7bb", "cutoff": "7238724731aa1951", "definition": "8b14cec69dd9d192", "unit": "ab037c09d7df9a3c", "languages": "fd54eca9846b6583", "cue_lists": "44136fa355b3678a", "hierarchy": "4f53cda18c2baa0c", "form_headings": "4f53cda18c2baa0c", "zero_attributes": "4f53cda18c2baa0c", "sources": "b01b8ca681f0f7c3", "model.names": "f837946f71004e44", "model.written": "eb1e33e8a81b697b", "model.record": "bd528c95358089d8", "model.negated": "bb773773e7a9a194", "model.word": "815bb1f15496c510", "model.form_headings": "4f53cda18c2baa0c", "model.plain": "fcbcf165908dd18a", "model.intercept": "7e94ee7b7a92851b", "model.c": "9d743c0ac7643ea4"}
 }
-','2026-12-31 19:49:13.351658');
+','2027-01-01 04:12:09.408477');
 CREATE TABLE review_cards (
 	id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, 
 	phenotype_id INTEGER NOT NULL, 
@@ -919,8 +928,8 @@ CREATE TABLE revisions (
 	CONSTRAINT pk_revisions PRIMARY KEY (phenotype_id, number), 
 	CONSTRAINT fk_revisions_phenotype_id FOREIGN KEY(phenotype_id) REFERENCES phenotypes (id) ON DELETE CASCADE
 );
-INSERT INTO "revisions" VALUES(1,1,'{"anchors": [{"text": "confused", "veto": false, "scope": {"note_types": [], "sections": [], "window": null}, "certainty": {"threshold": 1, "count_by": "mention", "by_cluster": [], "lowered_to": null, "when_others": 2}, "also_counts": [], "evaluate_only": false}], "period": "ever", "window": null, "learn_from": {"scope": {"note_types": [], "sections": [], "window": null}, "left_out": [], "cut_points": [], "training_only": [], "as_of": null}, "hidden": [], "method": "default", "resample_anchored": false, "clustering": null}','Created','Editor','2026-12-31 19:49:10.606581');
-INSERT INTO "revisions" VALUES(1,2,'{"anchors": [{"text": "confused", "veto": false, "scope": {"note_types": [], "sections": [], "window": null}, "certainty": {"threshold": 1, "count_by": "mention", "by_cluster": [], "lowered_to": null, "when_others": 2}, "also_counts": [], "evaluate_only": false}, {"text": "icd10:F05", "veto": false, "scope": {"note_types": [], "sections": [], "window": null}, "certainty": {"threshold": 1, "count_by": "mention", "by_cluster": [], "lowered_to": null, "when_others": 2}, "also_counts": [], "evaluate_only": false}], "period": "ever", "window": null, "learn_from": {"scope": {"note_types": [], "sections": [], "window": null}, "left_out": [], "cut_points": [], "training_only": [], "as_of": null}, "hidden": [], "method": "default", "resample_anchored": false, "clustering": null}','Added “icd10:F05”','Editor','2026-12-31 19:49:10.636456');
+INSERT INTO "revisions" VALUES(1,1,'{"anchors": [{"text": "confused", "veto": false, "scope": {"note_types": [], "sections": [], "window": null}, "certainty": {"threshold": 1, "count_by": "mention", "by_cluster": [], "lowered_to": null, "when_others": 2}, "also_counts": [], "evaluate_only": false}], "period": "ever", "window": null, "learn_from": {"scope": {"note_types": [], "sections": [], "window": null}, "left_out": [], "cut_points": [], "training_only": [], "as_of": null}, "hidden": [], "method": "default", "resample_anchored": false, "clustering": null}','Created','Editor','2027-01-01 04:12:04.335308');
+INSERT INTO "revisions" VALUES(1,2,'{"anchors": [{"text": "confused", "veto": false, "scope": {"note_types": [], "sections": [], "window": null}, "certainty": {"threshold": 1, "count_by": "mention", "by_cluster": [], "lowered_to": null, "when_others": 2}, "also_counts": [], "evaluate_only": false}, {"text": "icd10:F05", "veto": false, "scope": {"note_types": [], "sections": [], "window": null}, "certainty": {"threshold": 1, "count_by": "mention", "by_cluster": [], "lowered_to": null, "when_others": 2}, "also_counts": [], "evaluate_only": false}], "period": "ever", "window": null, "learn_from": {"scope": {"note_types": [], "sections": [], "window": null}, "left_out": [], "cut_points": [], "training_only": [], "as_of": null}, "hidden": [], "method": "default", "resample_anchored": false, "clustering": null}','Added “icd10:F05”','Editor','2027-01-01 04:12:04.371929');
 CREATE TABLE sample_patients (
 	sample_id INTEGER NOT NULL, 
 	place INTEGER NOT NULL, 
@@ -941,34 +950,34 @@ CREATE TABLE sample_patients (
 );
 INSERT INTO "sample_patients" VALUES(1,0,1,'025','',0,19,2.85714285714285698425e-01,1.0,1,1,0,'["Sex M", "Age 80 or over"]');
 INSERT INTO "sample_patients" VALUES(1,1,1,'033','',1,31,0.5,1.0,0,1,0,'["Sex M", "Age 45 to 64"]');
-INSERT INTO "sample_patients" VALUES(1,2,1,'043','',3,39,4.44444444444444419772e-01,4.26880105071186213751e-04,0,0,0,'["Sex M", "Age 65 to 79"]');
+INSERT INTO "sample_patients" VALUES(1,2,1,'043','',3,39,4.44444444444444419772e-01,4.26880813237159775341e-04,0,0,0,'["Sex M", "Age 65 to 79"]');
 INSERT INTO "sample_patients" VALUES(1,3,1,'022','',0,24,2.85714285714285698425e-01,1.0,1,1,0,'["Sex F", "Age 80 or over"]');
-INSERT INTO "sample_patients" VALUES(1,4,1,'048','',3,40,4.44444444444444419772e-01,4.26880105071186213751e-04,0,0,0,'["Sex F", "Age 65 to 79"]');
-INSERT INTO "sample_patients" VALUES(1,5,1,'079','',5,60,3.33333333333333314829e-01,3.3844256656521992015e-04,0,0,0,'["Sex M", "Age 65 to 79"]');
-INSERT INTO "sample_patients" VALUES(1,6,1,'059','',4,57,3.33333333333333314829e-01,3.3844256656521992015e-04,0,0,0,'["Sex M", "Age 80 or over"]');
-INSERT INTO "sample_patients" VALUES(1,7,1,'084','',5,61,3.33333333333333314829e-01,3.3844256656521992015e-04,0,0,0,'["Sex F", "Age 80 or over"]');
-INSERT INTO "sample_patients" VALUES(1,8,1,'060','',4,50,3.33333333333333314829e-01,3.54845681782916155984e-04,0,0,0,'["Sex F", "Age 45 to 64"]');
-INSERT INTO "sample_patients" VALUES(1,9,1,'041','',5,64,3.33333333333333314829e-01,3.26636149000707274713e-04,0,0,0,'["Sex M", "Age 65 to 79"]');
-INSERT INTO "sample_patients" VALUES(1,10,1,'088','',4,47,3.33333333333333314829e-01,4.26880105071186213751e-04,0,0,0,'["Sex F", "Age 80 or over"]');
-INSERT INTO "sample_patients" VALUES(1,11,1,'042','',6,74,2.77777777777777790113e-01,3.25012195175721841419e-04,0,0,0,'["Sex F", "Age 65 to 79"]');
-INSERT INTO "sample_patients" VALUES(1,12,1,'080','',6,90,2.77777777777777790113e-01,3.24397994956471952265e-04,0,0,1,'["Sex F", "Age 80 or over"]');
+INSERT INTO "sample_patients" VALUES(1,4,1,'048','',3,40,4.44444444444444419772e-01,4.26880813237159775341e-04,0,0,0,'["Sex F", "Age 65 to 79"]');
+INSERT INTO "sample_patients" VALUES(1,5,1,'079','',5,60,3.33333333333333314829e-01,3.38443125947365125189e-04,0,0,0,'["Sex M", "Age 65 to 79"]');
+INSERT INTO "sample_patients" VALUES(1,6,1,'059','',4,57,3.33333333333333314829e-01,3.38443125947365125189e-04,0,0,0,'["Sex M", "Age 80 or over"]');
+INSERT INTO "sample_patients" VALUES(1,7,1,'084','',5,61,3.33333333333333314829e-01,3.38443125947365125189e-04,0,0,0,'["Sex F", "Age 80 or over"]');
+INSERT INTO "sample_patients" VALUES(1,8,1,'060','',4,50,3.33333333333333314829e-01,3.54846268567882746746e-04,0,0,0,'["Sex F", "Age 45 to 64"]');
+INSERT INTO "sample_patients" VALUES(1,9,1,'041','',5,64,3.33333333333333314829e-01,3.26636690846983509736e-04,0,0,0,'["Sex M", "Age 65 to 79"]');
+INSERT INTO "sample_patients" VALUES(1,10,1,'088','',4,47,3.33333333333333314829e-01,4.26880813237159775341e-04,0,0,0,'["Sex F", "Age 80 or over"]');
+INSERT INTO "sample_patients" VALUES(1,11,1,'042','',6,74,2.77777777777777790113e-01,3.25012733568701128999e-04,0,0,0,'["Sex F", "Age 65 to 79"]');
+INSERT INTO "sample_patients" VALUES(1,12,1,'080','',6,90,2.77777777777777790113e-01,3.24398531405281046087e-04,0,0,1,'["Sex F", "Age 80 or over"]');
 INSERT INTO "sample_patients" VALUES(1,13,1,'017','',0,29,2.85714285714285698425e-01,1.0,1,1,0,'["Sex M", "Age 65 to 79"]');
 INSERT INTO "sample_patients" VALUES(1,14,1,'001','',0,5,2.85714285714285698425e-01,1.0,1,1,0,'["Sex M", "Age 45 to 64"]');
-INSERT INTO "sample_patients" VALUES(1,15,1,'056','',5,67,3.33333333333333314829e-01,3.26636149000707274713e-04,0,0,0,'["Sex F", "Age 80 or over"]');
+INSERT INTO "sample_patients" VALUES(1,15,1,'056','',5,67,3.33333333333333314829e-01,3.26636690846983509736e-04,0,0,0,'["Sex F", "Age 80 or over"]');
 INSERT INTO "sample_patients" VALUES(1,16,1,'024','',0,13,2.85714285714285698425e-01,1.0,1,1,0,'["Sex F", "Age 80 or over"]');
-INSERT INTO "sample_patients" VALUES(1,17,1,'031','',1,35,0.5,7.86567927862298676977e-01,0,1,0,'["Sex M", "Age 45 to 64"]');
-INSERT INTO "sample_patients" VALUES(1,18,1,'069','',5,58,3.33333333333333314829e-01,3.3844256656521992015e-04,0,0,0,'["Sex M", "Age 65 to 79"]');
-INSERT INTO "sample_patients" VALUES(1,19,1,'058','',3,42,4.44444444444444419772e-01,4.26880105071186213751e-04,0,0,0,'["Sex F", "Age 80 or over"]');
+INSERT INTO "sample_patients" VALUES(1,17,1,'031','',1,35,0.5,7.86567840276225616058e-01,0,1,0,'["Sex M", "Age 45 to 64"]');
+INSERT INTO "sample_patients" VALUES(1,18,1,'069','',5,58,3.33333333333333314829e-01,3.38443125947365125189e-04,0,0,0,'["Sex M", "Age 65 to 79"]');
+INSERT INTO "sample_patients" VALUES(1,19,1,'058','',3,42,4.44444444444444419772e-01,4.26880813237159775341e-04,0,0,0,'["Sex F", "Age 80 or over"]');
 INSERT INTO "sample_patients" VALUES(1,20,1,'008','',0,28,2.85714285714285698425e-01,1.0,1,1,0,'["Sex F", "Age 65 to 79"]');
 INSERT INTO "sample_patients" VALUES(1,21,1,'030','',1,1,0.5,1.0,0,1,1,'["Sex F", "Age 45 to 64"]');
 INSERT INTO "sample_patients" VALUES(1,22,1,'002','',0,11,2.85714285714285698425e-01,1.0,1,1,0,'["Sex F", "Age 45 to 64"]');
-INSERT INTO "sample_patients" VALUES(1,23,1,'068','',3,43,4.44444444444444419772e-01,4.26880105071186213751e-04,0,0,0,'["Sex F", "Age 65 to 79"]');
-INSERT INTO "sample_patients" VALUES(1,24,1,'075','',6,88,2.77777777777777790113e-01,3.24397994956471952265e-04,0,0,0,'["Sex M", "Age 65 to 79"]');
+INSERT INTO "sample_patients" VALUES(1,23,1,'068','',3,43,4.44444444444444419772e-01,4.26880813237159775341e-04,0,0,0,'["Sex F", "Age 65 to 79"]');
+INSERT INTO "sample_patients" VALUES(1,24,1,'075','',6,88,2.77777777777777790113e-01,3.24398531405281046087e-04,0,0,0,'["Sex M", "Age 65 to 79"]');
 INSERT INTO "sample_patients" VALUES(1,25,1,'020','',0,2,2.85714285714285698425e-01,1.0,1,1,0,'["Sex F", "Age 80 or over"]');
-INSERT INTO "sample_patients" VALUES(1,26,1,'064','',4,48,3.33333333333333314829e-01,3.63317535516769537368e-04,0,0,0,'["Sex F", "Age 45 to 64"]');
-INSERT INTO "sample_patients" VALUES(1,27,1,'072','',6,79,2.77777777777777790113e-01,3.25012195175721841419e-04,0,0,0,'["Sex F", "Age 65 to 79"]');
+INSERT INTO "sample_patients" VALUES(1,26,1,'064','',4,48,3.33333333333333314829e-01,3.6331813600052356673e-04,0,0,0,'["Sex F", "Age 45 to 64"]');
+INSERT INTO "sample_patients" VALUES(1,27,1,'072','',6,79,2.77777777777777790113e-01,3.25012733568701128999e-04,0,0,0,'["Sex F", "Age 65 to 79"]');
 INSERT INTO "sample_patients" VALUES(1,28,1,'029','',1,32,0.5,1.0,0,1,0,'["Sex M", "Age 80 or over"]');
-INSERT INTO "sample_patients" VALUES(1,29,1,'050','',6,85,2.77777777777777790113e-01,3.24397994956471952265e-04,0,0,0,'["Sex F", "Age 80 or over"]');
+INSERT INTO "sample_patients" VALUES(1,29,1,'050','',6,85,2.77777777777777790113e-01,3.24398531405281046087e-04,0,0,0,'["Sex F", "Age 80 or over"]');
 CREATE TABLE sample_verdicts (
 	id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, 
 	sample_id INTEGER NOT NULL, 
@@ -983,36 +992,36 @@ CREATE TABLE sample_verdicts (
 	CONSTRAINT fk_sample_verdicts_sample_id FOREIGN KEY(sample_id) REFERENCES samples (id) ON DELETE CASCADE, 
 	CONSTRAINT fk_sample_verdicts_phenotype_id FOREIGN KEY(phenotype_id) REFERENCES phenotypes (id) ON DELETE CASCADE
 );
-INSERT INTO "sample_verdicts" VALUES(1,1,1,'025','','first','yes','','first reader','2026-12-31 19:49:10.899531');
-INSERT INTO "sample_verdicts" VALUES(2,1,1,'033','','first','yes','','first reader','2026-12-31 19:49:10.899543');
-INSERT INTO "sample_verdicts" VALUES(3,1,1,'043','','first','no','','first reader','2026-12-31 19:49:10.899546');
-INSERT INTO "sample_verdicts" VALUES(4,1,1,'022','','first','yes','','first reader','2026-12-31 19:49:10.899547');
-INSERT INTO "sample_verdicts" VALUES(5,1,1,'048','','first','no','','first reader','2026-12-31 19:49:10.899548');
-INSERT INTO "sample_verdicts" VALUES(6,1,1,'079','','first','no','','first reader','2026-12-31 19:49:10.899550');
-INSERT INTO "sample_verdicts" VALUES(7,1,1,'059','','first','no','','first reader','2026-12-31 19:49:10.899551');
-INSERT INTO "sample_verdicts" VALUES(8,1,1,'084','','first','no','','first reader','2026-12-31 19:49:10.899552');
-INSERT INTO "sample_verdicts" VALUES(9,1,1,'060','','first','no','','first reader','2026-12-31 19:49:10.899553');
-INSERT INTO "sample_verdicts" VALUES(10,1,1,'041','','first','no','','first reader','2026-12-31 19:49:10.899555');
-INSERT INTO "sample_verdicts" VALUES(11,1,1,'088','','first','no','','first reader','2026-12-31 19:49:10.899556');
-INSERT INTO "sample_verdicts" VALUES(12,1,1,'042','','first','no','','first reader','2026-12-31 19:49:10.899557');
-INSERT INTO "sample_verdicts" VALUES(13,1,1,'080','','first','no','','first reader','2026-12-31 19:49:10.899558');
-INSERT INTO "sample_verdicts" VALUES(14,1,1,'017','','first','yes','','first reader','2026-12-31 19:49:10.899560');
-INSERT INTO "sample_verdicts" VALUES(15,1,1,'001','','first','yes','','first reader','2026-12-31 19:49:10.899561');
-INSERT INTO "sample_verdicts" VALUES(16,1,1,'056','','first','no','','first reader','2026-12-31 19:49:10.899563');
-INSERT INTO "sample_verdicts" VALUES(17,1,1,'024','','first','yes','','first reader','2026-12-31 19:49:10.899564');
-INSERT INTO "sample_verdicts" VALUES(18,1,1,'031','','first','yes','','first reader','2026-12-31 19:49:10.899565');
-INSERT INTO "sample_verdicts" VALUES(19,1,1,'069','','first','no','','first reader','2026-12-31 19:49:10.899567');
-INSERT INTO "sample_verdicts" VALUES(20,1,1,'058','','first','no','','first reader','2026-12-31 19:49:10.899568');
-INSERT INTO "sample_verdicts" VALUES(21,1,1,'008','','first','yes','','first reader','2026-12-31 19:49:10.899569');
-INSERT INTO "sample_verdicts" VALUES(22,1,1,'030','','first','yes','','first reader','2026-12-31 19:49:10.899571');
-INSERT INTO "sample_verdicts" VALUES(23,1,1,'002','','first','yes','','first reader','2026-12-31 19:49:10.899572');
-INSERT INTO "sample_verdicts" VALUES(24,1,1,'068','','first','no','','first reader','2026-12-31 19:49:10.899573');
-INSERT INTO "sample_verdicts" VALUES(25,1,1,'075','','first','no','','first reader','2026-12-31 19:49:10.899574');
-INSERT INTO "sample_verdicts" VALUES(26,1,1,'020','','first','yes','','first reader','2026-12-31 19:49:10.899575');
-INSERT INTO "sample_verdicts" VALUES(27,1,1,'064','','first','no','','first reader','2026-12-31 19:49:10.899577');
-INSERT INTO "sample_verdicts" VALUES(28,1,1,'072','','first','no','','first reader','2026-12-31 19:49:10.899578');
-INSERT INTO "sample_verdicts" VALUES(29,1,1,'029','','first','yes','','first reader','2026-12-31 19:49:10.899579');
-INSERT INTO "sample_verdicts" VALUES(30,1,1,'050','','first','no','','first reader','2026-12-31 19:49:10.899580');
+INSERT INTO "sample_verdicts" VALUES(1,1,1,'025','','first','yes','','first reader','2027-01-01 04:12:04.855588');
+INSERT INTO "sample_verdicts" VALUES(2,1,1,'033','','first','yes','','first reader','2027-01-01 04:12:04.855599');
+INSERT INTO "sample_verdicts" VALUES(3,1,1,'043','','first','no','','first reader','2027-01-01 04:12:04.855602');
+INSERT INTO "sample_verdicts" VALUES(4,1,1,'022','','first','yes','','first reader','2027-01-01 04:12:04.855604');
+INSERT INTO "sample_verdicts" VALUES(5,1,1,'048','','first','no','','first reader','2027-01-01 04:12:04.855606');
+INSERT INTO "sample_verdicts" VALUES(6,1,1,'079','','first','no','','first reader','2027-01-01 04:12:04.855608');
+INSERT INTO "sample_verdicts" VALUES(7,1,1,'059','','first','no','','first reader','2027-01-01 04:12:04.855610');
+INSERT INTO "sample_verdicts" VALUES(8,1,1,'084','','first','no','','first reader','2027-01-01 04:12:04.855612');
+INSERT INTO "sample_verdicts" VALUES(9,1,1,'060','','first','no','','first reader','2027-01-01 04:12:04.855613');
+INSERT INTO "sample_verdicts" VALUES(10,1,1,'041','','first','no','','first reader','2027-01-01 04:12:04.855615');
+INSERT INTO "sample_verdicts" VALUES(11,1,1,'088','','first','no','','first reader','2027-01-01 04:12:04.855617');
+INSERT INTO "sample_verdicts" VALUES(12,1,1,'042','','first','no','','first reader','2027-01-01 04:12:04.855619');
+INSERT INTO "sample_verdicts" VALUES(13,1,1,'080','','first','no','','first reader','2027-01-01 04:12:04.855621');
+INSERT INTO "sample_verdicts" VALUES(14,1,1,'017','','first','yes','','first reader','2027-01-01 04:12:04.855623');
+INSERT INTO "sample_verdicts" VALUES(15,1,1,'001','','first','yes','','first reader','2027-01-01 04:12:04.855625');
+INSERT INTO "sample_verdicts" VALUES(16,1,1,'056','','first','no','','first reader','2027-01-01 04:12:04.855627');
+INSERT INTO "sample_verdicts" VALUES(17,1,1,'024','','first','yes','','first reader','2027-01-01 04:12:04.855629');
+INSERT INTO "sample_verdicts" VALUES(18,1,1,'031','','first','yes','','first reader','2027-01-01 04:12:04.855631');
+INSERT INTO "sample_verdicts" VALUES(19,1,1,'069','','first','no','','first reader','2027-01-01 04:12:04.855632');
+INSERT INTO "sample_verdicts" VALUES(20,1,1,'058','','first','no','','first reader','2027-01-01 04:12:04.855634');
+INSERT INTO "sample_verdicts" VALUES(21,1,1,'008','','first','yes','','first reader','2027-01-01 04:12:04.855636');
+INSERT INTO "sample_verdicts" VALUES(22,1,1,'030','','first','yes','','first reader','2027-01-01 04:12:04.855638');
+INSERT INTO "sample_verdicts" VALUES(23,1,1,'002','','first','yes','','first reader','2027-01-01 04:12:04.855639');
+INSERT INTO "sample_verdicts" VALUES(24,1,1,'068','','first','no','','first reader','2027-01-01 04:12:04.855641');
+INSERT INTO "sample_verdicts" VALUES(25,1,1,'075','','first','no','','first reader','2027-01-01 04:12:04.855643');
+INSERT INTO "sample_verdicts" VALUES(26,1,1,'020','','first','yes','','first reader','2027-01-01 04:12:04.855645');
+INSERT INTO "sample_verdicts" VALUES(27,1,1,'064','','first','no','','first reader','2027-01-01 04:12:04.855646');
+INSERT INTO "sample_verdicts" VALUES(28,1,1,'072','','first','no','','first reader','2027-01-01 04:12:04.855648');
+INSERT INTO "sample_verdicts" VALUES(29,1,1,'029','','first','yes','','first reader','2027-01-01 04:12:04.855650');
+INSERT INTO "sample_verdicts" VALUES(30,1,1,'050','','first','no','','first reader','2027-01-01 04:12:04.855652');
 CREATE TABLE samples (
 	id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, 
 	phenotype_id INTEGER NOT NULL, 
@@ -1033,7 +1042,7 @@ CREATE TABLE samples (
 	created_at DATETIME NOT NULL, 
 	CONSTRAINT fk_samples_phenotype_id FOREIGN KEY(phenotype_id) REFERENCES phenotypes (id) ON DELETE CASCADE
 );
-INSERT INTO "samples" VALUES(1,1,1,1,2,1,2,36,'sealed','chosen by hand','[28, 8, 0, 9, 12, 15, 18]','[28, 7, 0, 9, 12, 15, 17]','{"Sex F": [14, 4, 0, 5, 6, 8, 8], "Sex M": [14, 4, 0, 4, 6, 7, 10], "Age 45 to 64": [5, 5, 0, 1, 4, 0, 0], "Age 65 to 79": [15, 1, 0, 6, 4, 9, 10], "Age 80 or over": [8, 2, 0, 2, 4, 6, 8]}',36,0,'2026-12-31 19:49:10.899909','2026-12-31 19:49:10.824674');
+INSERT INTO "samples" VALUES(1,1,1,1,2,1,2,36,'sealed','chosen by hand','[28, 8, 0, 9, 12, 15, 18]','[28, 7, 0, 9, 12, 15, 17]','{"Sex F": [14, 4, 0, 5, 6, 8, 8], "Sex M": [14, 4, 0, 4, 6, 7, 10], "Age 45 to 64": [5, 5, 0, 1, 4, 0, 0], "Age 65 to 79": [15, 1, 0, 6, 4, 9, 10], "Age 80 or over": [8, 2, 0, 2, 4, 6, 8]}',36,0,'2027-01-01 04:12:04.856058','2027-01-01 04:12:04.763917');
 CREATE TABLE subcohort_requests (
 	id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, 
 	cohort_id INTEGER NOT NULL, 
@@ -1072,7 +1081,7 @@ CREATE TABLE users (
 	CONSTRAINT uq_users_name_key UNIQUE (name_key), 
 	CONSTRAINT uq_users_issuer_subject UNIQUE (issuer, subject)
 );
-INSERT INTO "users" VALUES(1,'Editor','editor','$argon2id$v=19$m=65536,t=3,p=4$RvGmjpbMLi2s6SVB87WjDA$shlNIBDUiv854HmKGPUXw45ieAxYamGsppIQM+hGD5w',NULL,NULL,0,0,'2026-12-31 19:49:10.588065');
+INSERT INTO "users" VALUES(1,'Editor','editor','$argon2id$v=19$m=65536,t=3,p=4$9nMSphnld0NVs02dIc+obQ$QanYYsuWt1BZbBDVSCxaZM3AqBnw6EF837ur3S2BNCM',NULL,NULL,0,0,'2027-01-01 04:12:04.323433');
 CREATE TABLE versions (
 	id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, 
 	made_for TEXT NOT NULL, 
@@ -1085,8 +1094,8 @@ CREATE TABLE versions (
 	touched_at DATETIME NOT NULL, 
 	retired BOOLEAN NOT NULL
 );
-INSERT INTO "versions" VALUES(1,'ward',1,'11bd4710c315824b','patient','["en"]','{}','{"rows": 90, "patients": 90, "stays": 0, "notes": 90, "events": 90, "features": 56}','2026-12-31 19:49:09.005484',0);
-INSERT INTO "versions" VALUES(2,'part',1,'b5e81cd2508ec96f','patient','["en"]','{}','{"rows": 10, "patients": 10, "stays": 0, "notes": 10, "events": 10, "features": 12}','2026-12-31 19:49:13.330595',0);
+INSERT INTO "versions" VALUES(1,'ward',1,'415d4d25050c4aa3','patient','["en"]','{}','{"rows": 90, "patients": 90, "stays": 0, "notes": 90, "events": 90, "features": 56}','2027-01-01 04:12:03.194310',0);
+INSERT INTO "versions" VALUES(2,'part',1,'ab9bcbb6bf60c47f','patient','["en"]','{}','{"rows": 10, "patients": 10, "stays": 0, "notes": 10, "events": 10, "features": 12}','2027-01-01 04:12:09.369830',0);
 CREATE TABLE workers (
 	name TEXT NOT NULL, 
 	queue TEXT NOT NULL, 
@@ -1119,7 +1128,7 @@ DELETE FROM "sqlite_sequence";
 INSERT INTO "sqlite_sequence" VALUES('versions',2);
 INSERT INTO "sqlite_sequence" VALUES('cohorts',2);
 INSERT INTO "sqlite_sequence" VALUES('users',1);
-INSERT INTO "sqlite_sequence" VALUES('audit_log',3);
+INSERT INTO "sqlite_sequence" VALUES('audit_log',4);
 INSERT INTO "sqlite_sequence" VALUES('phenotypes',3);
 INSERT INTO "sqlite_sequence" VALUES('jobs',3);
 INSERT INTO "sqlite_sequence" VALUES('undo_steps',5);

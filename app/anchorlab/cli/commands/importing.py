@@ -7,6 +7,7 @@ import typer
 
 from anchorlab.cli.console import CohortName, showing_progress, tell
 from anchorlab.cli.subjects import audited
+from anchorlab.cli.tables import write_table
 from anchorlab.core.errors import UserError
 from anchorlab.core.growth import has_stays
 from anchorlab.core.records import Unit
@@ -17,7 +18,6 @@ from anchorlab.services.import_reports import Report, counted, report_of
 from anchorlab.services.importing import add_records, settings_for
 from anchorlab.services.leftovers import scratch_space
 from anchorlab.services.mappings import mapping_file, save_mapping
-from anchorlab.services.spreadsheets import to_csv
 from anchorlab.services.workspace import open_workspace
 from anchorlab.store.members import Place
 
@@ -62,7 +62,7 @@ def import_(
             mapping_out.write_bytes(mapping_file(reading.mapping))
         if rejected:
             rejected.touch(mode=0o600)
-            rejected.write_bytes(to_csv(reading.rejected))
+            write_table(rejected, "Rejected", reading.rejected)
         imported = add_records(
             workspace,
             base,

@@ -6,6 +6,7 @@ import typer
 
 from anchorlab.cli.console import CohortName, Out, author, showing_progress, tell
 from anchorlab.cli.subjects import audit
+from anchorlab.cli.tables import write_table
 from anchorlab.core.explore.mapping import COMPONENTS, MapSettings
 from anchorlab.core.explore.terms import named_scope
 from anchorlab.core.explore.tree import NO_CLUSTER
@@ -13,7 +14,6 @@ from anchorlab.services.clusterings import clusters_table, list_clusters, open_c
 from anchorlab.services.cohorts import cohort_named
 from anchorlab.services.indexes import open_index
 from anchorlab.services.maps import map_now
-from anchorlab.services.spreadsheets import to_csv
 from anchorlab.services.workspace import open_workspace
 
 app = typer.Typer()
@@ -44,7 +44,7 @@ def map_cohort(
         clustering = open_clustering(workspace, found, made, clusters)
     table = clusters_table(index, clustering)
     audit(workspace, "exported a map", found)
-    out.write_bytes(to_csv(table))
+    write_table(out, "Map", table)
     for cluster in list_clusters(workspace, clustering):
         tell(f"{cluster.number:3} {cluster.patients:9,}  {cluster.name}")
     if unmapped := int((table.cluster == NO_CLUSTER).sum()):

@@ -8,6 +8,7 @@ import typer
 
 from anchorlab.cli.console import Anchors, AsJson, CohortName, Out, print_json, tell
 from anchorlab.cli.subjects import audit
+from anchorlab.cli.tables import write_table
 from anchorlab.core.advice import advise
 from anchorlab.core.definition import Definition
 from anchorlab.core.errors import UserError
@@ -18,7 +19,6 @@ from anchorlab.services.exports import ranking_table
 from anchorlab.services.fitting import Fit, compute_fit, current_fit
 from anchorlab.services.indexes import open_index
 from anchorlab.services.phenotypes import phenotype_named
-from anchorlab.services.spreadsheets import to_csv
 from anchorlab.services.workspace import Workspace, open_workspace
 from anchorlab.store.cohorts import Cohort
 
@@ -38,7 +38,7 @@ def rank(
     fit = _fit(workspace, found, anchors, definition, phenotype)
     table = ranking_table(open_index(workspace, found).index, fit)
     audit(workspace, "exported the ranked list", found, phenotype or "")
-    out.write_bytes(to_csv(table))
+    write_table(out, "Ranking", table)
     tell(f"Wrote {len(table):,} {'synthetic ' * found.synthetic}rows to {out}; {table.anchored.sum():,} anchored.")
 
 

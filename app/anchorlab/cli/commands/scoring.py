@@ -7,6 +7,7 @@ import typer
 
 from anchorlab.cli.console import CohortName, Out, PhenotypeName, author, showing_progress, tell
 from anchorlab.cli.subjects import audit, audited, open_phenotype
+from anchorlab.cli.tables import write_table
 from anchorlab.core.errors import UserError
 from anchorlab.ingest.mapping import ImportMapping
 from anchorlab.ingest.model_files import write_model
@@ -16,8 +17,7 @@ from anchorlab.services.fitting import current_fit
 from anchorlab.services.import_reports import counted
 from anchorlab.services.released import released_table
 from anchorlab.services.releases import choose_scorer, create_release
-from anchorlab.services.scoring import ANCHORS_ONLY, missing_sources, read_model_at, score_table
-from anchorlab.services.spreadsheets import to_csv
+from anchorlab.services.scoring import ANCHORS_ONLY, missing_sources, read_model_at, score_table, warnings_on
 from anchorlab.services.workspace import open_workspace
 
 app = typer.Typer()
@@ -66,7 +66,7 @@ def table(cohort: CohortName, out: Out) -> None:
     found = cohort_named(workspace, cohort)
     rows = released_table(workspace, found)
     audit(workspace, "exported the released phenotypes", found)
-    out.write_bytes(to_csv(rows))
+    write_table(out, "Phenotypes", rows)
     tell(f"Wrote {len(rows):,} {'synthetic ' * found.synthetic}rows to {out}.")
 
 
@@ -90,8 +90,8 @@ def score(
         index = scorer.index_of(reading.records, progress)
         progress("Scoring", 0)
         rows = score_table(scorer, index, evidence)
-    out.write_bytes(to_csv(rows))
-    for notice in [*reading.notices, *[ANCHORS_ONLY] * (scorer.model is None)]:
+    write_table(out, "Scores", rows)
+    for notice in [*reading.notices, *warnings_on(scorer, index)]:
         tell(notice)
     if not (rejected := reading.rejected).empty:
         tell(f"Rejected {counted(len(rejected), 'row')}, which the scores therefore do not reflect:")

@@ -9,6 +9,7 @@ import typer
 
 from anchorlab.cli.console import AsJson, CohortName, Out, PhenotypeName, author, print_json, tell
 from anchorlab.cli.subjects import audit, audited, open_phenotype
+from anchorlab.cli.tables import write_table
 from anchorlab.core.errors import UserError
 from anchorlab.core.validation.measures import MEASURES, Figure, Figures
 from anchorlab.services import samples
@@ -16,9 +17,7 @@ from anchorlab.services.comparisons import measure
 from anchorlab.services.fitting import current_fit
 from anchorlab.services.sample_reviews import open_review
 from anchorlab.services.sample_sheets import blank_sheet, record_sheet, set_aside, verdicts_table
-from anchorlab.services.spreadsheets import to_csv
 from anchorlab.services.validation import VIEWS, Validation, reported_sample, validate
-from anchorlab.services.workbooks import to_xlsx
 from anchorlab.services.workspace import Workspace
 from anchorlab.store.phenotypes import Phenotype
 from anchorlab.store.samples import Round, Sample
@@ -147,7 +146,7 @@ def _sample(workspace: Workspace, phenotype: Phenotype, number: int | None) -> S
 
 
 def _write(table: pd.DataFrame, out: Path) -> None:
-    out.write_bytes(to_xlsx({"Sample": table}) if out.suffix.lower() == ".xlsx" else to_csv(table))
+    write_table(out, "Sample", table)
 
 
 def _as_json(result: Validation) -> dict[str, Any]:

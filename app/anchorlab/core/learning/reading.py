@@ -28,7 +28,7 @@ class Reading:
 
     def score(self, anchoring: Anchoring) -> Floats:
         """[row] the live score, from 0 to 1."""
-        sums = np.bincount(self.rows, self.affirmed + self.negated, len(anchoring.anchored))
+        sums = np.bincount(self.rows, self.affirmed + self.negated, len(anchoring.anchored)).astype(float)
         return capped(self.model.strength(sums, anchoring.nearness), anchoring.anchored)
 
 

@@ -49,6 +49,7 @@ def freeze(
         hierarchy=sorted(link for link in links if {link[:2], link[::2]} <= needed),
         form_headings=index.form_headings,
         zero_attributes=sorted(set(map(key_of, attributes))),
+        sources=facts.sources,
         model=model,
     )
 

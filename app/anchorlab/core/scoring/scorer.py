@@ -47,6 +47,7 @@ class Scorer:
     # What a cohort shows and a single record cannot.
     form_headings: list[str]
     zero_attributes: list[str]  # the time zeros that name an attribute rather than a word
+    sources: list[str]  # of events, and attributes. Others must not count towards the length of a record
     model: Model | None  # None if there was too little to learn from
 
     def index_of(self, records: Records | Tables, progress: Progress = no_progress) -> Index:
@@ -67,8 +68,15 @@ class Scorer:
         anchoring = anchor_patients(live, self.definition)
         if self.model is None:
             return Scores(live, anchoring, capped(np.full(index.size, np.nan), anchoring.anchored))
-        reading = read_index(self.model, live, self.definition)
+        definition, known = self.definition, self.definition.learn_from
+        if unmet := self.unmet_sources(index):
+            definition = replace(definition, learn_from=replace(known, left_out=(*known.left_out, *unmet)))
+        reading = read_index(self.model, live, definition)
         return Scores(live, anchoring, reading.score(anchoring), reading)
+
+    def unmet_sources(self, index: Index) -> list[str]:
+        """Those that the training cohort did not have."""
+        return [source for source in index.facts.sources if source not in self.sources]
 
     @cached_property
     def _cues(self) -> Cues:

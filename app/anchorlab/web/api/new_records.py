@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Sequence
 from contextlib import suppress
 from datetime import datetime
 from typing import Annotated, Any
@@ -12,9 +13,11 @@ from anchorlab.core.arrangement import Tables
 from anchorlab.core.arrays import Times
 from anchorlab.core.columns import Columns
 from anchorlab.core.errors import UserError
+from anchorlab.core.facts import key_of
 from anchorlab.core.records import EVENT_COLUMNS, HIERARCHY_COLUMNS, IDS, NOTE_COLUMNS
 from anchorlab.ingest.moments import clock_readings
-from anchorlab.ingest.names import as_attribute, normalise
+from anchorlab.ingest.names import as_attribute, normalise, source_name
+from anchorlab.ingest.numbers import lone_number
 from anchorlab.ingest.zones import ISO_TIME, ISO_ZONE
 from anchorlab.web.api.bodies import Body, Name, PatientId, Text
 
@@ -29,8 +32,15 @@ def _written(time: object) -> object:
     return time
 
 
+def _scalar(value: object) -> object:
+    """Left to pydantic, the error would name a branch of the union and not the field."""
+    if isinstance(value, bool | list | dict):
+        raise ValueError("give text or a number")
+    return value
+
+
 Time = Annotated[datetime, BeforeValidator(_written)] | None
-Value = Text | StrictInt | StrictFloat | None
+Value = Annotated[Text | StrictInt | StrictFloat | None, BeforeValidator(_scalar)]
 _TIME = "ISO 8601. A patient's times in different zones are put on one clock, as in an import."
 
 
@@ -58,18 +68,23 @@ class NewRecord(Body):
     events: list[NewEvent] = Field([])
 
 
-def records_from(given: list[NewRecord]) -> Tables:
+def records_from(given: list[NewRecord], sources: Sequence[str] = ()) -> Tables:
+    """A source is written as an import would write it, unless it is one of the model's `sources` as it stands."""
     ids = [{"patient_id": record.patient_id, "visit_id": record.visit_id} for record in given]
     (patient_id, _), times = Counter((record.patient_id, record.visit_id) for record in given).most_common(1)[0]
     if times > 1:
         raise UserError(f"“{patient_id}” is given twice. Join the two records, or give each its own visit_id.")
+    written = {event.source for record in given for event in record.events}
+    named = {source: source if key_of(source) in sources else source_name(source) for source in written}
     patients, notes, events = [], list[dict[str, Any]](), list[dict[str, Any]]()
     for record, own in zip(given, ids, strict=True):
         patients.append(
             {as_attribute(normalise(name)): _text(value) for name, value in record.attributes.items()} | own
         )
         notes += [vars(note) | own for note in record.notes]
-        events += [vars(event) | own | {"value": _text(event.value)} for event in record.events]
+        events += [
+            vars(event) | own | {"source": named[event.source], "value": _text(event.value)} for event in record.events
+        ]
     names = tuple(dict.fromkeys([*IDS, *sorted({name for patient in patients for name in patient if name})]))
     if len(names) > MAX_ATTRIBUTES + len(IDS):
         raise UserError(f"These records have more than {MAX_ATTRIBUTES:,} attributes. Send measurements as events.")
@@ -84,7 +99,7 @@ def records_from(given: list[NewRecord]) -> Tables:
 
 def _text(value: str | float | None) -> str:
     if isinstance(value, str):
-        return value.strip()
+        return lone_number(value.strip())
     return "" if value is None else str(value).removesuffix(".0")
 
 

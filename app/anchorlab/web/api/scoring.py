@@ -9,6 +9,7 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Depends, Query, Request, Response
 from pydantic import Field, TypeAdapter
 
+from anchorlab.core.scoring.blind_spots import blind_spots
 from anchorlab.core.scoring.reasons import Reason, reasons_for
 from anchorlab.core.scoring.scorer import Origin, Scorer
 from anchorlab.ingest.model_files import write_model
@@ -36,13 +37,17 @@ class ToScore(Body):
 
 @dataclass(frozen=True)
 class ScoredPatient:
-    """`score` is null only if the patient is not anchored and the model had too little to learn from."""
+    """`score` is null only if the patient is not anchored and the model had too little to learn from.
+
+    `warnings` say what of the record the model could not read, such as notes with no time.
+    """
 
     patient_id: str
     visit_id: str
     anchored: bool
     score: float | None
     evidence: list[Reason]
+    warnings: list[str]
 
 
 @dataclass(frozen=True)
@@ -106,11 +111,15 @@ def score_records(request: Request, choose: TheChoice, body: ToScore) -> Respons
     """The records are not stored. The answer has each patient, or each stay, once and in the order sent."""
     audit_detail(request, f"{len(body.records):,} sent")
     scorer = choose()
-    scores = scorer.score(index := scorer.index_of(records_from(body.records)))
+    scores = scorer.score(index := scorer.index_of(records_from(body.records, scorer.sources)))
     sent = ((record.patient_id, record.visit_id if index.unit == "stay" else "") for record in body.records)
     # Beside a person's stays, a record with no visit_id and only attributes describes the person, and has no row.
     rows = [row for ids in dict.fromkeys(sent) if (row := index.row_of(*ids)) >= 0]
     anchored, evidence = scores.anchoring.anchored.tolist(), reasons_for(scorer, scores)
     values = [None if math.isnan(score) else score for score in scores.score.tolist()]
-    patients = [ScoredPatient(*index.ids_of(row), anchored[row], values[row], evidence[row]) for row in rows]
+    spots = blind_spots(scorer, index)
+    warnings = {row: [sentence for sentence, holds in spots.items() if holds[row]] for row in rows}
+    patients = [
+        ScoredPatient(*index.ids_of(row), anchored[row], values[row], evidence[row], warnings[row]) for row in rows
+    ]
     return Response(_SCORED.dump_json(Scored(scorer.origin, scorer.cutoff, patients)), media_type="application/json")

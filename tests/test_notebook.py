@@ -1,0 +1,54 @@
+import pandas as pd
+import pytest
+
+import anchorlab as library
+from anchorlab.core.definition import Sources, Window
+from tests.building import definition_of
+
+TEXTS = ["Confused and restless." if number < 15 else "Calm and restful." for number in range(60)]
+NOTES = pd.DataFrame({"patient_id": [f"p{number}" for number in range(60)], "text": TEXTS, "time": "2024-01-31 10:00"})
+
+
+def test_records_are_given_as_frames_files_or_lists_of_them(tmp_path):
+    NOTES.to_csv(file := tmp_path / "notes.csv", index=False)
+    records = library.read_records(NOTES)
+    meant = library.score(library.train(records, "confused"), records)
+    assert meant.anchored.sum() == 15
+    for given in (NOTES, file, str(file), [NOTES[:30], NOTES[30:]]):
+        pd.testing.assert_frame_equal(library.score(library.train(given, "confused"), given), meant)
+
+
+def test_an_empty_note_does_not_stop_a_batch():
+    notes = NOTES.assign(text=["", *TEXTS[1:]])
+    assert library.score(library.train(NOTES, "confused"), notes).anchored.value_counts().to_dict() == {0: 46, 1: 14}
+
+
+def test_mistakes_are_user_errors(tmp_path):
+    model, missing = library.train(NOTES, "confused"), tmp_path / "no" / "such.json"
+    for use in (
+        library.load_model,
+        library.load_definition,
+        library.read_records,
+        lambda to: library.save_model(model, to),
+    ):
+        with pytest.raises(library.UserError, match=r"such\.json"):
+            use(missing)
+    with pytest.raises(library.UserError, match="“stays” is no unit"):
+        library.train(NOTES, "confused", unit="stays")
+
+
+@pytest.mark.parametrize("database_url", [None])
+def test_what_a_model_cannot_read_is_said(anchorlab, tmp_path):
+    with pytest.warns(UserWarning, match="“delirum” matches nothing"):
+        model = library.train(
+            NOTES, definition_of("confused", "delirum", learn_from=Sources(as_of=Window(end_hours=6)))
+        )
+    undated, said = NOTES.assign(time=["", *NOTES.time[1:]]), "For 1 of 60, such as “p0”: There is no time zero"
+    with pytest.warns(UserWarning, match=said):
+        meant = library.score(model, undated)
+    library.save_model(model, file := tmp_path / "model.json")
+    undated.to_csv(notes := tmp_path / "notes.csv", index=False)
+    assert said in anchorlab("score", file, notes, "--out", tmp_path / "scores.xlsx").err
+    assert pd.read_excel(tmp_path / "scores.xlsx", engine="openpyxl").score.tolist() == pytest.approx(
+        meant.score.tolist()
+    )
