@@ -49,6 +49,6 @@ def test_what_a_model_cannot_read_is_said(anchorlab, tmp_path):
     library.save_model(model, file := tmp_path / "model.json")
     undated.to_csv(notes := tmp_path / "notes.csv", index=False)
     assert said in anchorlab("score", file, notes, "--out", tmp_path / "scores.xlsx").err
-    assert pd.read_excel(tmp_path / "scores.xlsx", engine="openpyxl").score.tolist() == pytest.approx(
+    assert pd.read_excel(tmp_path / "scores.xlsx", engine="calamine").score.tolist() == pytest.approx(
         meant.score.tolist()
     )

@@ -66,6 +66,7 @@ def test_a_model_file_gives_the_workbenchs_scores_and_evidence_together_or_alone
 
 
 @one_database
+@pytest.mark.filterwarnings("ignore:.*no time zero")  # for the patient who is not yet transferred
 def test_a_later_note_and_a_training_only_code_do_not_move_the_live_score(workspace, cohort, ward):
     after_transfer = Anchor("calm", scope=Scope(window=Window("transferred", end_hours=0)))
     twice = Anchor("icd10:F03", certainty=Certainty(2))
@@ -119,6 +120,7 @@ def test_a_model_file_holds_no_rare_term_and_says_what_became_of_cluster_thresho
 
 
 @one_database
+@pytest.mark.filterwarnings("ignore:There was too little")
 def test_a_model_carries_the_sites_cues_forms_and_the_links_that_it_needs(workspace):
     (workspace.home / "cues").mkdir()
     (workspace.home / "cues" / "own.toml").write_text('language = "en"\n[negated]\nnext_word = ["nada"]\n')
