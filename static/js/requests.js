@@ -30,6 +30,8 @@ let lastSave = Promise.resolve();
 let unsaved = 0;
 addEventListener("beforeunload", (event) => unsaved && event.preventDefault());
 
+export const saving = () => unsaved > 0;
+
 /** Change something. Changes reach the server one at a time, in the order in which they were made. */
 export function save(url, values = {}) {
   unsaved++;

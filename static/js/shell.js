@@ -4,10 +4,17 @@ import "./status.js";
 
 const closeMenus = (except) => $$("details.menu[open]").forEach((menu) => menu === except || (menu.open = false));
 
+// A box that gets the focus unasked has its text selected, so that typing replaces it.
+function open(dialog) {
+  dialog.showModal();
+  $("input:focus", dialog)?.select();
+}
+$$("input[autofocus]").forEach((box) => box.value && box.select());
+
 document.addEventListener("click", ({ target }) => {
   closeMenus(target.closest("summary")?.parentElement);
   const opener = target.closest("[data-open]");
-  if (opener) $(opener.dataset.open).showModal();
+  if (opener) open($(opener.dataset.open));
   if (target.closest("[data-close]")) target.closest("dialog").close();
 });
 document.addEventListener("keydown", (event) => event.key === "Escape" && closeMenus());
@@ -26,7 +33,7 @@ document.addEventListener("htmx:error", (event) => showError(event.detail.ctx?.s
 addEventListener("unhandledrejection", ({ reason }) => toast(reason.message, { failed: true }));
 
 document.addEventListener("htmx:after:swap", ({ detail: { ctx } }) => {
-  if (ctx.target?.id === "sheet" && !ctx.target.open) ctx.target.showModal();
+  if (ctx.target?.id === "sheet" && !ctx.target.open) open(ctx.target);
 });
 // A route that has saved a form answers with "HX-Trigger: saved".
 document.addEventListener("saved", () => {

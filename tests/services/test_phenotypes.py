@@ -77,3 +77,16 @@ def test_a_copy_has_the_labels_and_outlives_its_original(workspace, cohort, phen
         phenotypes.get_phenotype(workspace, phenotype.id)
     assert anchors_of(workspace, copy) == {"confused"}
     assert list(labels.labels_of(workspace, copy.id)) == [ids]
+
+
+def test_undo_takes_back_the_named_step_once_and_only_ones_own(workspace, cohort, phenotype):
+    for text in ("agitated", "delirium"):
+        add_anchor(workspace, cohort, phenotype, Anchor(text), "a")
+    for text in ("restless", "calm"):
+        labels.dismiss_suggestion(workspace, phenotype.id, text, "a")
+    assert "not your change" in undo(workspace, phenotype.id, "b", revision=2).message
+    assert undo(workspace, phenotype.id, "a", revision=2).message == "Undid: Added “agitated”."
+    assert "undone already" in undo(workspace, phenotype.id, "a", revision=2).message
+    undo(workspace, phenotype.id, "a", dismissed="restless")
+    assert anchors_of(workspace, phenotype) == {"confused", "delirium"}
+    assert labels.dismissals_of(workspace, phenotype.id) == {"calm"}

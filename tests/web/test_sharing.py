@@ -21,8 +21,9 @@ def test_a_phenotype_is_compared_restored_released_shared_and_applied(page, work
     page.get_by_role("link", name="History").click()
     page.get_by_role("link", name="Created").click()
     page.get_by_role("button", name="Release…").click()
-    page.get_by_role("button", name="Release", exact=True).click()
+    page.keyboard.type("2.0\n")  # over the name that is offered
     expect(page.locator("#releases")).to_contain_text("Revision 1")
+    expect(page.locator("#releases").get_by_role("rowheader")).to_have_text("2.0")
     page.get_by_role("button", name="Restore…").click()
     page.get_by_role("button", name="Restore", exact=True).click()
     expect(page.locator("[aria-current=true]")).to_contain_text("Restored revision 1")
@@ -72,3 +73,16 @@ def test_the_library_offers_only_the_users_own_cohorts_and_shows_a_file_as_text(
     assert [word in text for word in ("Ours", "&lt;script&gt;", "broken", "Syncope")] == [True] * 4
     assert [word in text for word in ("Secret", "<script>", str(workspace.home))] == [False] * 3
     assert "/definitions/new" not in site.person("reviewer", "reviewer", ours).get("/library").text
+
+
+def test_typing_replaces_what_a_focused_box_was_filled_with(page, phenotype):
+    def typed():
+        expect(page.locator("input:focus")).to_be_visible()
+        page.keyboard.type("fall")
+        return page.locator("input:focus").input_value()
+
+    page.goto("/library?search=syncope")
+    assert typed() == "fall"
+    page.goto(f"/phenotypes/{phenotype.id}")
+    page.get_by_label("Settings of confused").click()
+    assert typed() == "fall"

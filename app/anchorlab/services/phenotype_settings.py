@@ -3,21 +3,13 @@
 from dataclasses import replace
 
 from anchorlab.core.definition import Definition
+from anchorlab.core.setting_names import changed_settings
 from anchorlab.services.indexes import open_index
 from anchorlab.services.phenotypes import edit_definition, existing_revision
 from anchorlab.services.scopes import window_effect
 from anchorlab.services.workspace import Workspace
 from anchorlab.store.cohorts import Cohort
 from anchorlab.store.phenotypes import Phenotype
-
-_SETTINGS = {
-    "period": "the period",
-    "window": "the time window",
-    "learn_from": "what the model learns from",
-    "hidden": "the hidden companions",
-    "method": "the method",
-    "resample_anchored": "resampling",
-}
 
 
 def definition_seen(workspace: Workspace, phenotype: Phenotype, seen: int) -> Definition:
@@ -33,6 +25,6 @@ def save_settings(
     for window in filter(None, (settings.window, settings.learn_from.scope.window)):
         window_effect(open_index(workspace, cohort).index, window)
     before = definition_seen(workspace, phenotype, seen)
-    changes = {name: getattr(settings, name) for name in _SETTINGS if getattr(settings, name) != getattr(before, name)}
-    summary = "Changed " + ", ".join(_SETTINGS[name] for name in changes)
-    return edit_definition(workspace, phenotype.id, lambda base: replace(base, **changes), summary, author, seen)
+    after = replace(settings, anchors=before.anchors, clustering=before.clustering)
+    summary = "Changed " + ", ".join(changed_settings(before, after))
+    return edit_definition(workspace, phenotype.id, lambda _: after, summary, author, seen)

@@ -1,5 +1,6 @@
 """Create, find, edit, rename, copy and delete phenotypes."""
 
+import re
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -7,7 +8,7 @@ from sqlalchemy import Connection
 
 from anchorlab.core.definition import Definition
 from anchorlab.core.errors import NotFoundError, UserError
-from anchorlab.core.merging import merge
+from anchorlab.core.merging import merge, pick
 from anchorlab.services.fit_requests import request_fit
 from anchorlab.services.names import checked_name
 from anchorlab.services.workspace import Workspace
@@ -71,11 +72,30 @@ def copy_phenotype(workspace: Workspace, phenotype_id: int, name: str, author: s
         return copy
 
 
-def rename_phenotype(workspace: Workspace, phenotype_id: int, name: str, description: str) -> None:
+def rename_phenotype(
+    workspace: Workspace,
+    phenotype_id: int,
+    name: str | None = None,
+    description: str | None = None,
+    seen: tuple[str, str] | None = None,
+) -> Phenotype:
+    """None keeps what is there. A form passes the name and description that it showed as `seen`."""
     with workspace.write() as db:
-        phenotype = existing_phenotype(db, phenotype_id)
-        name = _free_name(db, phenotype.cohort_id, name, keeping=phenotype.id)
-        store.change_phenotype(db, phenotype.id, name=name, description=description.strip())
+        cohorts.get_cohort(db, existing_phenotype(db, phenotype_id).cohort_id, lock=True)  # first, as an import does
+        phenotype = existing_phenotype(db, phenotype_id, lock=True)
+        seen_name, seen_description = seen or (phenotype.name, phenotype.description)
+        if name is not None:
+            name = pick("the name", seen_name, checked_name(name, "phenotype"), phenotype.name)
+            store.change_phenotype(db, phenotype.id, name=_free_name(db, phenotype.cohort_id, name, phenotype.id))
+        if description is not None:
+            sides = map(plain_description, (seen_description, description, phenotype.description))
+            store.change_phenotype(db, phenotype.id, description=pick("the description", *sides))
+        return existing_phenotype(db, phenotype_id)
+
+
+def plain_description(text: str) -> str:
+    """A browser sends back line ends of its own."""
+    return re.sub(r"\r\n?", "\n", text).strip()
 
 
 def delete_phenotype(workspace: Workspace, phenotype_id: int) -> None:

@@ -1,4 +1,4 @@
-"""Take back a user's last edit, label, bookmark or dismissal. Other people's changes stay."""
+"""Take back a user's edit, label, bookmark or dismissal. Other people's changes stay."""
 
 from dataclasses import dataclass
 
@@ -9,7 +9,7 @@ from anchorlab.services.phenotypes import existing_phenotype, existing_revision,
 from anchorlab.services.workspace import Workspace
 from anchorlab.store import labels
 from anchorlab.store.labels import Ids, Label
-from anchorlab.store.undo import pop_step
+from anchorlab.store.undo import Step, pop_step
 
 
 @dataclass(frozen=True)
@@ -18,12 +18,14 @@ class Undone:
     ids: Ids | None = None  # the patient it was about
 
 
-def undo(workspace: Workspace, phenotype_id: int, author: str) -> Undone:
+def undo(workspace: Workspace, phenotype_id: int, author: str, revision: int = 0, dismissed: str = "") -> Undone:
+    """The edit that made `revision`, or the dismissal of an anchor, or with neither the last step."""
+    named = Step("revision", revision - 1) if revision else Step("dismissal", dismissed) if dismissed else None
     with workspace.write() as db:
         phenotype = existing_phenotype(db, phenotype_id, lock=True)
-        step = pop_step(db, phenotype_id, author)
+        step = pop_step(db, phenotype_id, author, named)
         if step is None:
-            return Undone("There is nothing to undo.")
+            return Undone("That is undone already, or was not your change." if named else "There is nothing to undo.")
         ids = (step.patient_id, step.visit_id)
         match step.kind:
             case "revision":

@@ -33,9 +33,11 @@ def push_step(db: Connection, phenotype_id: int, author: str, step: Step) -> Non
     db.execute(undo_steps.insert().values(phenotype_id=phenotype_id, author=author, **vars(step)))
 
 
-def pop_step(db: Connection, phenotype_id: int, author: str) -> Step | None:
-    own = select(undo_steps).filter_by(phenotype_id=phenotype_id, author=author)
-    last = db.execute(own.order_by(undo_steps.c.id.desc()).limit(1)).first()
+def pop_step(db: Connection, phenotype_id: int, author: str, named: Step | None = None) -> Step | None:
+    """The author's last step, or their last that is the `named` edit or dismissal."""
+    own = select(undo_steps).filter_by(phenotype_id=phenotype_id, author=author).order_by(undo_steps.c.id.desc())
+    steps = db.execute(own.filter_by(kind=named.kind) if named else own.limit(1)).all()
+    last = next((step for step in steps if not named or step.before == named.before), None)
     if last is None:
         return None
     db.execute(undo_steps.delete().filter_by(id=last.id))

@@ -65,15 +65,16 @@ form.addEventListener("input", ({ target: { name } }) => {
 form.addEventListener("submit", async (event) => {
   event.preventDefault();
   const word = wordOnTrial();
+  let revision;
   try {
-    await save(formUrl("anchors"), new FormData(form));
+    ({ revision } = await save(formUrl("anchors"), new FormData(form)));
   } catch (error) {
     await recount(); // someone else's edit may have made a choice necessary
     return showError(form, error.message);
   }
   if (word === wordOnTrial()) drop();
-  const undo = async () => toast((await save(`${here}/undo`)).message);
-  toast(`Saved “${word}”.`, { action: { label: "Undo", run: undo } });
+  const undo = async () => toast((await save(`${here}/undo`, { revision })).message);
+  toast(`Saved “${word}”.`, { action: revision && { label: "Undo", run: undo } });
 });
 
 $("#candidate").addEventListener("submit", (event) => {

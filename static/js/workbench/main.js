@@ -1,19 +1,19 @@
 // Ties the panes together, and decides when a new fit replaces the one on show.
 import { bind } from "../keys.js";
 import { causedBy, jump } from "../marks.js";
-import { $, here, save, toast } from "../requests.js";
+import { $, here, save, saving, toast } from "../requests.js";
 import { addAnchor, anchorOf, loadAnchors } from "./anchors.js";
 import "./completions.js";
 import { filterBy, goTo, loadList, move, turnPage } from "./list.js";
 import { label, openPatient, pane, toggleBookmark } from "./patient.js";
 import { filters, readAddress, view } from "./view.js";
 
-const undoButton = { label: "Undo", run: () => undo() };
+const undoButton = (step) => ({ label: "Undo", run: () => undo(step) });
 let latest = null; // the last status
 let started = false;
-let edited = false; // the user's last change is an edit, so that is what Undo would take back
+let edited = false; // this tab's last change is an edit, so its toast offers Undo
 
-// A toast's Undo goes as soon as it would take back something else than the toast names.
+// A toast's Undo goes with the next change, which is then what the key takes back.
 document.addEventListener("changed", ({ detail: url }) => {
   edited = !url || /\/anchors(\/remove)?$/.test(url);
   $("#toast button")?.remove();
@@ -48,9 +48,9 @@ document.addEventListener("status", async ({ detail: status }) => {
     const edits = status.fit_revision - view.revision;
     await showFit(status);
     if (!announce || view.behind) return;
-    const { change, anchored } = $("#pager").dataset;
+    const { change, anchored, revision } = $("#pager").dataset;
     if (edits > 1) toast(`After ${edits} changes: ${anchored} anchored.`); // their effect is not the last one's alone
-    else toast(change, { action: edited && undoButton });
+    else toast(change, { action: edited && undoButton({ revision }) });
     edited = false;
   } else if (view.behind) {
     await showFit({ ...status, fit: view.fit, fit_revision: view.revision });
@@ -62,8 +62,9 @@ document.addEventListener("status", async ({ detail: status }) => {
   }
 });
 
-async function undo() {
-  const undone = await save(`${here}/undo`);
+/** `step` is {revision} or {dismissed}. Without it, the user's last step in any tab. */
+async function undo(step) {
+  const undone = await save(`${here}/undo`, step);
   toast(undone.message);
   await Promise.all([loadAnchors(), loadList()]);
   if (undone.patient) await goTo(undone.patient);
@@ -72,7 +73,7 @@ async function undo() {
 async function dismiss(button) {
   const anchor = anchorOf(button);
   await save(`${here}/dismissals`, { anchor });
-  toast(`Dismissed “${anchor}”.`, { action: undoButton });
+  toast(`Dismissed “${anchor}”.`, { action: undoButton({ dismissed: anchor }) });
   await loadAnchors();
 }
 
@@ -90,7 +91,7 @@ const actions = {
   no: () => label("no"),
   clear: () => label(""),
   bookmark: toggleBookmark,
-  undo,
+  undo: () => ($("#toast button") && !saving() ? $("#toast button").click() : undo()),
   rerank: () => latest && showFit(latest),
   retry: () => save(`${here}/retry`),
   "next-mark": () => jump(pane, 1),

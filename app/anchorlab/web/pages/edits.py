@@ -13,7 +13,7 @@ from anchorlab.services.patient_records import patient_key, row_of_key
 from anchorlab.services.undo import undo
 from anchorlab.store.labels import Ids, Verdict
 from anchorlab.web.access import Who, allow, audit_detail
-from anchorlab.web.subjects import Author, ItsCohort, Text, TheIndex, ThePhenotype, TheWorkspace
+from anchorlab.web.subjects import MAX_ID, Author, ItsCohort, Text, TheIndex, ThePhenotype, TheWorkspace
 
 router = APIRouter(prefix="/phenotypes/{phenotype_id}", include_in_schema=False)
 
@@ -88,15 +88,17 @@ def bookmark(
 
 @router.post("/undo")
 @allow(Who.EDITOR, "undid a change")
-def undo_last(
+def undo_step(
     request: Request,
     workspace: TheWorkspace,
     cohort: ItsCohort,
     index: TheIndex,
     phenotype: ThePhenotype,
     author: Author,
+    revision: Annotated[int, Form(ge=0, le=MAX_ID)] = 0,
+    dismissed: Text = "",
 ) -> dict[str, str | None]:
-    undone = undo(workspace, phenotype.id, author)
+    undone = undo(workspace, phenotype.id, author, revision, dismissed)
     row = index.row_of(*undone.ids) if undone.ids else -1
     audit_detail(request, *(("", undone.ids[0]) if undone.ids else (undone.message,)))
     return {"message": undone.message, "patient": patient_key(cohort, row) if row >= 0 else None}

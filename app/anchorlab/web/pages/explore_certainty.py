@@ -77,9 +77,11 @@ def add(
     anchor: TheAnchor,
     author: Author,
     switch: Tick = False,
-) -> dict[str, int]:
+) -> dict[str, int | None]:
+    """Gives the revision that it made, if it changed anything."""
     audit_detail(request, str(anchor))
-    return {"revision": adopt(bench, clustering, anchor, author, switch).revision}
+    revision = adopt(bench, clustering, anchor, author, switch).revision
+    return {"revision": revision if revision > bench.phenotype.revision else None}
 
 
 def _assessed(request: Request, bench: Bench, clustering: Clustering, anchor: Anchor) -> Response:

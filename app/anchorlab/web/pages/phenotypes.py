@@ -27,10 +27,16 @@ def create(request: Request, workspace: TheWorkspace, cohort: TheCohort, author:
 @router.post("/phenotypes/{phenotype_id}/rename")
 @allow(Who.EDITOR, "renamed a phenotype")
 def rename(
-    request: Request, workspace: TheWorkspace, phenotype: ThePhenotype, name: Text = "", description: Text = ""
+    request: Request,
+    workspace: TheWorkspace,
+    phenotype: ThePhenotype,
+    name: Text = "",
+    description: Text = "",
+    seen_name: Text = "",
+    seen_description: Text = "",
 ) -> Response:
     audit_detail(request, name)
-    phenotypes.rename_phenotype(workspace, phenotype.id, name, description)
+    phenotypes.rename_phenotype(workspace, phenotype.id, name, description, (seen_name, seen_description))
     return Response(headers={"HX-Refresh": "true"})
 
 

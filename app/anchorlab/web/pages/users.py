@@ -5,6 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, Form, Request, Response
 
 from anchorlab.core.errors import UserError
+from anchorlab.core.merging import pick
 from anchorlab.services import users
 from anchorlab.services.cohorts import list_cohorts
 from anchorlab.services.signing_in import PASSWORD_LINK_LIFE, new_password_link
@@ -52,9 +53,20 @@ def change(
     name: Text = "",
     administrator: Checked = False,
     disabled: Checked = False,
+    seen_name: Text = "",
+    seen_administrator: Annotated[bool | None, Form()] = None,
+    seen_disabled: Annotated[bool | None, Form()] = None,
 ) -> Response:
+    """Only what differs from what the form showed, so that an old form takes back nobody's change."""
     user = users.get_user(workspace, user_id)
-    users.change_user(workspace, actor_of(request), user, name, administrator, disabled)
+    users.change_user(
+        workspace,
+        actor_of(request),
+        user,
+        None if name == seen_name else pick("the name", seen_name or user.name, name, user.name),
+        None if administrator == seen_administrator else administrator,
+        None if disabled == seen_disabled else disabled,
+    )
     return go_to(request, "/" if user.id == request.state.user.id and not administrator else "/users")
 
 
