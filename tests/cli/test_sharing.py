@@ -2,6 +2,8 @@ import json
 
 from anchorlab.core.definition import Anchor, Certainty, Scope, Sources, Window
 from anchorlab.core.explore.mapping import MapSettings
+from anchorlab.ingest.definitions.offers import Offer
+from anchorlab.ingest.definitions.own_format import write_own
 from anchorlab.services.clusterings import open_clustering
 from anchorlab.services.importing import import_records
 from anchorlab.services.indexes import open_index
@@ -103,3 +105,16 @@ def test_a_list_is_mapped_and_a_faulty_import_changes_nothing(anchorlab, workspa
     exported = anchorlab("phenotype", "export", "antipsychotic", "--cohort", "ward", "--format", "list", "--out", file)
     assert file.read_text() == "drug|haloperidol\nmdcomments|confused\ntriage note|confused\n"
     assert "do not use these sources" in exported.err
+
+
+def test_an_as_of_moment_becomes_the_whole_stay_only_on_request(anchorlab, workspace, cohort, tmp_path):
+    file, live = tmp_path / "file", Sources(as_of=Window("op_time", end_hours=6))
+    file.write_text(write_own(Offer("Early", definition_of("confused", learn_from=live))))
+    command = ("phenotype", "import", file, "--cohort", "ward")
+    assert 'To choose, add --map "op_time=..."' in anchorlab(*command, "--dry-run").err
+    for refused in (command, ("rank", "--cohort", "ward", "--definition", file, "--out", tmp_path / "out.csv")):
+        outcome = anchorlab(*refused)
+        assert (outcome.code, "as-of moment is counted from it" in outcome.err) == (1, True)
+    assert list_phenotypes(workspace, cohort) == []
+    assert "so scores see the whole stay" in anchorlab(*command, "--map", "op_time=the whole stay").err
+    assert phenotype_named(workspace, cohort, "Early").definition == definition_of("confused")

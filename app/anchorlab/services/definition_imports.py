@@ -13,7 +13,8 @@ from anchorlab.core.index import Index
 from anchorlab.core.patterns import Code, Words
 from anchorlab.core.scope import positions_in_scope
 from anchorlab.core.sharing.concepts import UNPLACED, resolve
-from anchorlab.core.sharing.gaps import FIRST_RECORD, Gap, bridge
+from anchorlab.core.sharing.exposure import exposures
+from anchorlab.core.sharing.gaps import FIRST_RECORD, WHOLE_STAY, Gap, bridge
 from anchorlab.core.sharing.names import Kind, joined
 from anchorlab.core.sharing.numbers import joined_forms
 from anchorlab.core.sharing.wordings import Wording, local_wordings, occurs, patients_matching, title_of
@@ -68,6 +69,35 @@ def adapt(
     workspace: Workspace, cohort: Cohort, offer: Offer, choices: Choices
 ) -> tuple[Definition, list[Gap], list[str]]:
     """The definition in this cohort's own names, its gaps, and what else the user should know."""
+    definition, gaps, notices = _adapted(workspace, cohort, offer, choices)
+    check_chosen(gaps, "Import it with `anchorlab phenotype import` and --map.")
+    return definition, gaps, notices
+
+
+def check_chosen(gaps: Sequence[Gap], how: str = "") -> None:
+    for gap in gaps:
+        if gap.needs_choice:
+            raise UserError(f"{gap} {how.replace('THEIRS', gap.name)}".strip())
+
+
+def read_maps(workspace: Workspace, cohort: Cohort, offer: Offer, maps: Sequence[str]) -> dict[str, str]:
+    """Texts of the form THEIRS=OURS, as `Choices.instead`. Either name can hold a "=", as lab:lactate>=4 does."""
+    instead: dict[str, str] = {}
+    for text in maps:
+        gaps = _adapted(workspace, cohort, offer, Choices(instead))[1]
+        splits = {key_of(text[:at]): text[at + 1 :] for at, sign in enumerate(text) if sign == "="}
+        if not (found := {gap.key: splits[key_of(gap.name)] for gap in gaps if key_of(gap.name) in splits}):
+            lacking = ", ".join(f"“{gap.name}”" for gap in gaps) or "nothing"
+            raise UserError(
+                f"The map “{text}” must be THEIRS=OURS, for a name that this cohort lacks. It lacks {lacking}."
+            )
+        instead |= found
+    return instead
+
+
+def _adapted(
+    workspace: Workspace, cohort: Cohort, offer: Offer, choices: Choices
+) -> tuple[Definition, list[Gap], list[str]]:
     index = open_index(workspace, cohort).index
     (definition, gaps), notices = bridge(index, offer.definition, choices.instead), list(offer.notices)
     if offer.concepts:
@@ -86,13 +116,15 @@ def adapt(
             f"Thresholds by cluster belong to a map that is not here, so they fall back to the strictest: {tied}."
         )
         definition = replace(definition, anchors=tuple(map(untied, definition.anchors)), clustering=None)
+    if not any(gap.needs_choice for gap in gaps):
+        notices += exposures(index, definition.learn_from)
     return definition, gaps, notices
 
 
 def import_report(workspace: Workspace, cohort: Cohort, offer: Offer, choices: Choices) -> Report:
     """Changes nothing."""
     index = open_index(workspace, cohort).index
-    definition, gaps, notices = adapt(workspace, cohort, offer, choices)
+    definition, gaps, notices = _adapted(workspace, cohort, offer, choices)
     lines = _lines(index, definition, offer)
     matching = [line.anchor for line in lines if line.patients]
     by_text = {anchor.text: anchor for anchor in definition.anchors}
@@ -120,7 +152,7 @@ def local_names(workspace: Workspace, cohort: Cohort) -> dict[Kind, list[str]]:
         "source": open_index(workspace, cohort).index.facts.sources,
         "note type": [choice.name for choice in offered.note_types if choice.name],
         "section": [choice.name for choice in offered.sections if choice.name],
-        "time zero": [FIRST_RECORD] * offered.dated + offered.date_attributes,
+        "time zero": [FIRST_RECORD] * offered.dated + offered.date_attributes + [WHOLE_STAY],
         "companion": [],
     }
 
@@ -129,6 +161,7 @@ def save_import(
     workspace: Workspace, cohort: Cohort, offer: Offer, report: Report, name: str, author: str
 ) -> Phenotype:
     """The model is then trained on this cohort, like that of any new phenotype."""
+    check_chosen(report.gaps)
     if offer.definition.anchors and not report.definition.anchors:
         raise UserError("No anchor would be left. Keep those that match nothing, or choose a wording.")
     phenotype = create_phenotype(workspace, cohort, name, report.definition, author, offer.description)

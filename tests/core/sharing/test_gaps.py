@@ -2,6 +2,7 @@ import pytest
 
 from anchorlab.core.definition import Anchor, Certainty, Scope, Sources, Window
 from anchorlab.core.errors import UserError
+from anchorlab.core.sharing.exposure import exposures
 from anchorlab.core.sharing.gaps import bridge
 from anchorlab.core.sharing.names import with_sources
 from anchorlab.core.sharing.wordings import local_wordings
@@ -61,6 +62,36 @@ def test_each_gap_can_be_filled_with_something_that_the_cohort_has(index):
     for key in keys:
         with pytest.raises(UserError, match="“absent” either"):
             bridge(index, FOREIGN, {key: "absent"})
+
+
+@pytest.mark.parametrize("zero", ["op_time", "proc:12", "dx:99"])
+def test_a_moment_is_kept_until_something_is_chosen(index, zero):
+    early = definition_of("rest", learn_from=Sources(as_of=Window(zero, end_hours=6)))
+    definition, (*_, gap) = bridge(index, early, {})
+    assert (definition, gap.name, gap.needs_choice) == (early, zero, True)
+    for instead, as_of in [("arrived", Window("arrived", end_hours=6)), ("the whole stay", None)]:
+        definition, gaps = bridge(index, early, {gap.key: instead})
+        assert (definition.learn_from.as_of, gaps[-1].needs_choice) == (as_of, False)
+
+
+def test_a_missing_source_that_was_withheld_says_what_scores_see(index):
+    live = definition_of("rest", learn_from=Sources(training_only=("ICD9", "meds"), left_out=("lab",)))
+    lab, icd9 = bridge(index, live, {})[1]
+    assert "live scores here see “dx”, the attributes and the notes." in icd9.outcome
+    assert "does learn from" in lab.outcome
+    assert bridge(index, live, {icd9.key: "dx"})[1][1].outcome.endswith("no live score sees it.")
+
+
+def test_other_billing_codes_and_patients_without_the_moment_are_told_of():
+    events = [
+        {"patient_id": "1", "source": source, "code": "V58", "time": "2020-01-01"} for source in ("icd9", "icd10")
+    ]
+    index = index_of(records_of({"1": "Fell.", "2": "Well."}, events))
+    assert exposures(index, Sources(training_only=("icd9",), as_of=Window("", None, 6, keep_without_zero=True))) == [
+        "Live scores see “icd10”, though other ICD codes are for training only.",
+        "The as-of moment's time zero is missing for 1 of 2 patients. Their scores see the whole stay.",
+    ]
+    assert exposures(index, Sources(training_only=("icd9", "icd10"))) == []
 
 
 def test_anchors_that_become_the_same_are_joined_unless_their_settings_differ(index):

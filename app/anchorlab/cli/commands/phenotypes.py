@@ -9,12 +9,18 @@ from anchorlab.cli.console import Anchors, AsJson, CohortName, Out, author, prin
 from anchorlab.cli.subjects import audit, audited, open_phenotype
 from anchorlab.core.definition import Definition
 from anchorlab.core.errors import UserError
-from anchorlab.core.facts import key_of
-from anchorlab.core.sharing.gaps import Gap
 from anchorlab.services.anchors import check_anchor
 from anchorlab.services.cohorts import cohort_named, list_cohorts
 from anchorlab.services.definition_files import read_definition_at, write_anchor_list, write_definition
-from anchorlab.services.definition_imports import Choices, Report, adapt, free_name, import_report, save_import
+from anchorlab.services.definition_imports import (
+    Choices,
+    Report,
+    check_chosen,
+    free_name,
+    import_report,
+    read_maps,
+    save_import,
+)
 from anchorlab.services.phenotypes import create_phenotype, list_phenotypes
 from anchorlab.services.workspace import open_workspace
 
@@ -85,27 +91,18 @@ def import_(
     """Save a definition as a new phenotype, and report what each anchor matches."""
     workspace, offer = open_workspace(), read_definition_at(file)
     found = cohort_named(workspace, cohort)
-    gaps = adapt(workspace, found, offer, Choices())[1]
-    instead = {key: ours for text in maps or [] for key, ours in _mapped(text, gaps).items()}
+    instead = read_maps(workspace, found, offer, maps or [])
     report = import_report(workspace, found, offer, Choices(instead, only_matching=only_matching))
     if name is None:
         name = free_name(workspace, found, offer)
     saved = None
     if not dry_run:
+        check_chosen(report.gaps, 'Add --map "THEIRS=...".')
         with audited(workspace, "imported a definition", found, name):
             saved = save_import(workspace, found, offer, report, name, author())
     _print_report(report)
     outcome = f"Imported “{saved.name}”" if saved else "Nothing was saved"
     tell(f"{outcome}. {report.anchored:,} {found.unit}{' is' if report.anchored == 1 else 's are'} anchored.")
-
-
-def _mapped(text: str, gaps: list[Gap]) -> dict[str, str]:
-    """Either name can itself hold a "=", as lab:lactate>=4 does."""
-    splits = {key_of(text[:at]): text[at + 1 :] for at, sign in enumerate(text) if sign == "="}
-    if found := {gap.key: splits[key_of(gap.name)] for gap in gaps if key_of(gap.name) in splits}:
-        return found
-    lacking = ", ".join(f"“{gap.name}”" for gap in gaps) or "nothing"
-    raise UserError(f"--map “{text}” must be THEIRS=OURS, for a name that this cohort lacks. It lacks {lacking}.")
 
 
 def _print_report(report: Report) -> None:
@@ -114,7 +111,9 @@ def _print_report(report: Report) -> None:
         parts = (f"{line.patients:9,}", str(line.anchor), line.title, line.remark, wordings and f"Try: {wordings}")
         print("  ".join(filter(None, parts)))
     for gap in report.gaps:
-        remedy = "" if gap.instead else f' To change that, add --map "{gap.name}=...".'
+        remedy = (
+            "" if gap.instead else f' To {"choose" if gap.needs_choice else "change that"}, add --map "{gap.name}=...".'
+        )
         tell(f"{gap}{remedy}")
     for notice in report.notices:
         tell(notice)

@@ -5,16 +5,23 @@ from typing import Annotated
 
 from fastapi import APIRouter, Depends, Query, Request, Response
 
+from anchorlab.core.errors import UserError
 from anchorlab.core.records import Unit
+from anchorlab.core.setting_names import changed_settings
+from anchorlab.core.sharing.gaps import Gap
 from anchorlab.ingest.definitions.offers import Offer
 from anchorlab.ingest.definitions.own_format import DefinitionFile
 from anchorlab.services.definition_files import read_definition, write_definition
-from anchorlab.services.definition_imports import Choices, import_report, save_import
-from anchorlab.services.phenotypes import edit_definition, list_phenotypes
+from anchorlab.services.definition_imports import Choices, Report, check_chosen, import_report, read_maps, save_import
+from anchorlab.services.names import checked_name
+from anchorlab.services.phenotype_settings import definition_seen
+from anchorlab.services.phenotypes import edit_definition, list_phenotypes, plain_description, rename_phenotype
+from anchorlab.services.workspace import Workspace
 from anchorlab.store.cohorts import Cohort
 from anchorlab.store.phenotypes import Phenotype
 from anchorlab.web.access import Who, allow, audit_detail, visible_cohorts
-from anchorlab.web.subjects import MAX_ID, Author, TheCohort, ThePhenotype, TheWorkspace
+from anchorlab.web.api.bodies import Body, Text
+from anchorlab.web.subjects import MAX_ID, Author, ItsCohort, TheCohort, ThePhenotype, TheWorkspace
 
 router = APIRouter()
 
@@ -41,11 +48,30 @@ class PhenotypeSummary:
 
 
 @dataclass(frozen=True)
-class Created:
-    phenotype: PhenotypeSummary
+class Findings:
+    """What became of a definition file in this cohort. The notices also tell of each gap."""
+
     anchored: int
     unmatched_anchors: list[str]
+    gaps: list[Gap]
     notices: list[str]
+
+
+@dataclass(frozen=True)
+class Created(Findings):
+    phenotype: PhenotypeSummary
+
+
+@dataclass(frozen=True)
+class Changed(Findings, PhenotypeSummary):
+    pass
+
+
+class Renaming(Body):
+    """What is left out stays as it is."""
+
+    name: Text | None = None
+    description: Text | None = None
 
 
 async def _content(request: Request) -> bytes:
@@ -58,6 +84,25 @@ def _offer(content: Annotated[bytes, Depends(_content)]) -> Offer:
 
 # Read as strictly as a file is. The routes also name DefinitionFile, which puts it in the schema.
 TheOffer = Annotated[Offer, Depends(_offer)]
+Maps = Annotated[
+    list[str],
+    Query(
+        alias="map",
+        default_factory=list,
+        description="THEIRS=OURS: what this cohort calls a name that it lacks. Repeat it for more.",
+    ),
+]
+
+
+def _report(workspace: Workspace, cohort: Cohort, offer: Offer, maps: list[str]) -> Report:
+    report = import_report(workspace, cohort, offer, Choices(read_maps(workspace, cohort, offer, maps)))
+    check_chosen(report.gaps, "Add the parameter map, with the value “THEIRS=...”.")
+    return report
+
+
+def _findings(report: Report) -> Findings:
+    unmatched = [str(line.anchor) for line in report.lines if not line.patients]
+    return Findings(report.anchored, unmatched, report.gaps, [*map(str, report.gaps), *report.notices])
 
 
 def _cohort(cohort: Cohort) -> CohortSummary:
@@ -95,14 +140,19 @@ def get_phenotypes(workspace: TheWorkspace, cohort: TheCohort) -> list[Phenotype
 @router.post("/cohorts/{cohort_id}/phenotypes", tags=["Definitions"], status_code=201)
 @allow(Who.EDITOR, "imported a definition")
 def create_phenotype(
-    request: Request, workspace: TheWorkspace, cohort: TheCohort, author: Author, offer: TheOffer, _: DefinitionFile
+    request: Request,
+    workspace: TheWorkspace,
+    cohort: TheCohort,
+    author: Author,
+    offer: TheOffer,
+    _: DefinitionFile,
+    maps: Maps,
 ) -> Created:
     """From a definition file. Its model is trained on this cohort."""
     audit_detail(request, offer.name)
-    report = import_report(workspace, cohort, offer, Choices())
+    report = _report(workspace, cohort, offer, maps)
     made = save_import(workspace, cohort, offer, report, offer.name, author)
-    unmatched = [str(line.anchor) for line in report.lines if not line.patients]
-    return Created(_phenotype(made), report.anchored, unmatched, report.notices)
+    return Created(**vars(_findings(report)), phenotype=_phenotype(made))
 
 
 @router.get("/phenotypes/{phenotype_id}", tags=["Definitions"])
@@ -110,6 +160,14 @@ def create_phenotype(
 def get_phenotype(phenotype: ThePhenotype) -> PhenotypeSummary:
     """At its latest revision."""
     return _phenotype(phenotype)
+
+
+@router.patch("/phenotypes/{phenotype_id}", tags=["Definitions"])
+@allow(Who.EDITOR, "renamed a phenotype")
+def rename(request: Request, workspace: TheWorkspace, phenotype: ThePhenotype, renaming: Renaming) -> PhenotypeSummary:
+    """Changes its name, its description or both. They belong to no revision."""
+    audit_detail(request, renaming.name or "")
+    return _phenotype(rename_phenotype(workspace, phenotype.id, renaming.name, renaming.description))
 
 
 @router.get("/phenotypes/{phenotype_id}/definition", tags=["Definitions"], response_model=DefinitionFile)
@@ -123,12 +181,36 @@ def get_definition(workspace: TheWorkspace, phenotype: ThePhenotype) -> Response
 @allow(Who.EDITOR, "changed the definition")
 def change_definition(
     workspace: TheWorkspace,
+    cohort: ItsCohort,
     phenotype: ThePhenotype,
     author: Author,
     offer: TheOffer,
-    _: DefinitionFile,
+    file: DefinitionFile,
     revision: Annotated[int, Query(ge=1, le=MAX_ID, description="The revision that you started from.")],
-) -> PhenotypeSummary:
-    """Saves the file's `definition` as a new revision. What others have changed meanwhile is kept, or refuses it."""
-    summary = "Changed through the API"
-    return _phenotype(edit_definition(workspace, phenotype.id, lambda _: offer.definition, summary, author, revision))
+    maps: Maps,
+) -> Changed:
+    """Saves the file's `definition` as a new revision, adapted to the cohort as when a phenotype is created.
+
+    What others have changed meanwhile is kept, or refuses it. So does another name or description.
+    """
+    _check_unrenamed(phenotype, file)
+    report = _report(workspace, cohort, offer, maps)
+    before, after = definition_seen(workspace, phenotype, revision), report.definition
+    changes = ["the anchors"] * (before.anchors != after.anchors) + changed_settings(before, after)
+    summary = f"Changed {', '.join(changes)} through the API"
+    edited = edit_definition(workspace, phenotype.id, lambda _: after, summary, author, revision)
+    return Changed(**vars(_phenotype(edited)), **vars(_findings(report)))
+
+
+def _check_unrenamed(phenotype: Phenotype, file: DefinitionFile) -> None:
+    """No revision holds these, so a file that is out of date cannot be told from one that changes them."""
+    description = file.description if "description" in file.model_fields_set else phenotype.description
+    for field, differs in {
+        "name": checked_name(file.name, "phenotype") != phenotype.name,
+        "description": plain_description(description) != plain_description(phenotype.description),
+    }.items():
+        if differs:
+            raise UserError(
+                f"The file's {field} is not the phenotype's, so nothing was saved. Send the {field} that it has now, "
+                f"or first change it with PATCH /api/phenotypes/{phenotype.id}."
+            )
