@@ -1,3 +1,4 @@
+import json
 import os
 from dataclasses import replace
 
@@ -52,3 +53,18 @@ def test_the_teams_folder_can_be_a_linked_checkout_with_anything_in_it(workspace
     assert offer_of(workspace, "team/delirium.anchorlab.json").description == "Revised."
     save_to_library(workspace, replace(phenotype, name="../../up"), overwrite=False)
     assert (checkout / "up.anchorlab.json").exists()
+
+
+def test_an_excluded_concept_is_no_veto_and_a_cut_file_is_told_in_a_sentence(workspace):
+    def item(code, **flags):
+        return {"concept": {"CONCEPT_ID": len(code), "CONCEPT_CODE": code, "VOCABULARY_ID": "ICD10CM"}, **flags}
+
+    text = json.dumps({"items": [item("C18", includeDescendants=True), item("C18.7", isExcluded=True)]})
+    team_folder(workspace).mkdir()
+    (team_folder(workspace) / "colon.json").write_text(text)
+    (team_folder(workspace) / "cut.json").write_text(text[:5])
+    colon, cut = (entry for entry in list_entries(workspace) if entry.shelf == "team")
+    assert list(map(str, colon.anchors)) == ["icd10:C18"]
+    assert colon.sentences[1].startswith("The set leaves out “icd10:C18.7”.")
+    assert "never anchored" not in " ".join(colon.sentences)
+    assert "At line 1, column 2: Unterminated string. Mend it" in cut.problem

@@ -2,13 +2,15 @@
 
 import re
 import secrets
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from importlib.resources import files
 from os import walk
 from pathlib import Path
 from typing import Literal, TypeAlias
 
+from anchorlab.core.definition import Anchor
+from anchorlab.core.describing import describe
 from anchorlab.core.errors import NotFoundError, UserError
 from anchorlab.core.text import fold
 from anchorlab.ingest.definitions.offers import Offer
@@ -19,6 +21,10 @@ from anchorlab.store.phenotypes import Phenotype
 Shelf: TypeAlias = Literal["team", "starters"]
 
 _STARTERS = Path(str(files("anchorlab") / "starters"))
+_EXCLUDED = (
+    "The set leaves out {}. Such a code anchors nobody, but a patient who has it can be anchored by another, "
+    "unless the import report says that it has to be a veto."
+)
 _SUFFIXES = (".json", ".txt", "")
 _REPOSITORY_FILES = frozenset(
     {"readme", "license", "licence", "copying", "notice", "authors", "codeowners", "makefile"}
@@ -35,6 +41,21 @@ class Entry:
     @property
     def key(self) -> str:
         return f"{self.shelf}/{self.path}"
+
+    @property
+    def anchors(self) -> tuple[Anchor, ...]:
+        """Without a concept set's exclusions, which an import does not make vetoes as a rule."""
+        if not self.offer:
+            return ()
+        return tuple(anchor for anchor in self.offer.definition.anchors if not (self.offer.concepts and anchor.veto))
+
+    @property
+    def sentences(self) -> list[str]:
+        if not self.offer:
+            return []
+        first, *others = describe(replace(self.offer.definition, anchors=self.anchors))
+        excluded = ", ".join(f"“{each.text}”" for each in self.offer.concepts if each.excluded)
+        return [first, *[_EXCLUDED.format(excluded)] * bool(excluded), *others]
 
     def has(self, search: str) -> bool:
         """Whether each word begins a word of its path, name, description, authors or anchors."""

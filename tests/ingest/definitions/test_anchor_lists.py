@@ -1,3 +1,6 @@
+import csv
+import io
+
 import pytest
 
 from anchorlab.core.anchoring import anchor_patients
@@ -90,3 +93,26 @@ def test_the_number_placeholder_also_finds_a_number_that_is_joined_to_its_word(w
     assert [anchor.text for anchor in report.definition.anchors] == ["ki {number}", "ki6*"]
     assert report.anchored == 3
     assert write_list(report.definition) == (text, [])
+
+
+@pytest.mark.parametrize("delimiter", ",;\t")
+@pytest.mark.parametrize("quoting", [csv.QUOTE_MINIMAL, csv.QUOTE_ALL])
+@pytest.mark.parametrize("more", [[], ["", ""]], ids=["one column", "empty columns"])
+def test_a_list_that_a_spreadsheet_saved_is_the_same_list(delimiter, quoting, more):
+    lines = ["# Ours, 2024", "icd10|F05", "", "med history|008200", 'mdcomments|fell, "hit" head', "lab|sodium, serum"]
+    saved = io.StringIO()
+    csv.writer(saved, delimiter=delimiter, quoting=quoting).writerows(
+        [line, *more] for line in ["Source|Identifier", *lines]
+    )
+    offer = read_definition(saved.getvalue().encode("utf-8-sig"))
+    assert offer == read_definition("\n".join(lines).encode())
+    assert (
+        write_list(offer.definition)[0]
+        == 'icd10|F05\nmed history|008200\nmdcomments|fell, "hit" head\nlab|sodium, serum\n'
+    )
+
+
+def test_quoted_fields_and_a_column_of_remarks_are_not_part_of_a_code():
+    text = b'sep=,\nsource|code,remark\n"icd9"|"428.0"\nicd10|F05,Delirium\ndrug|007\tOurs\n"lab|a, b",Theirs'
+    assert write_list(read_definition(text).definition)[0] == "icd9|428.0\nicd10|F05\ndrug|007\nlab|a, b\n"
+    assert write_list(definition_of('lab:"a,"'))[0] == ""  # it would be read back as lab:a

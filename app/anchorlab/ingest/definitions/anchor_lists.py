@@ -20,15 +20,19 @@ TEXT_SOURCES = ("mdcomments", "triage note")
 CODE_SOURCES = ("icd9", "med dispensed", "med history")
 _NUMBER = "simnum"
 _ALSO_CALLED = {"triage": "triage note"}  # in the lists' own README
+_HEADER = re.compile(r"source\|(identifier|id|code)|sep=.?\|", re.IGNORECASE)  # the second is a spreadsheet's hint
+_SEPARATORS = ",;\t"
+_QUOTED = r'"((?:[^"]|"")*)"'
+_QUOTED_CELL = re.compile(rf"{_QUOTED}\s*(?:[{_SEPARATORS}].*)?")
 
 
 def read_list(text: str, name: str) -> Offer:
     anchors, unusable = [], []
     for number, line in enumerate(text.split("\n"), 1):
-        if not line.strip() or line.lstrip().startswith(("#", "--")):
-            continue
         # The script that comes with the lists adds each code's name as a third field.
-        source, identifier, *rest = (part.strip() for part in f"{line}|".split("|"))
+        source, identifier, *rest = *_fields(line), ""
+        if not (source or identifier) or source.startswith(("#", "--")) or _HEADER.fullmatch(f"{source}|{identifier}"):
+            continue
         if not source or not identifier or len(rest) > 2:
             raise UserError(
                 f"Line {number} of this file is not source|identifier, as in icd9|428.0. "
@@ -68,6 +72,20 @@ def write_list(definition: Definition) -> tuple[str, list[str]]:
         losses.append(f"The published lists do not use these sources, so other programs may not: {', '.join(foreign)}.")
     lines.sort(key=lambda line: line.startswith("triage note|"))  # where the published lists have them
     return "".join(f"{line}\n" for line in lines), losses
+
+
+def _fields(line: str) -> list[str]:
+    """Without the quotes and further columns that a spreadsheet adds. A comma among words is part of them."""
+    line = line.strip()
+    if cell := _QUOTED_CELL.fullmatch(line):
+        line = cell[1].replace('""', '"')
+    fields = [field.strip() for field in line.rstrip(f"{_SEPARATORS} ").split("|")]
+    if fields[0].startswith('"'):  # each field is quoted
+        fields = [cell[1].replace('""', '"') if (cell := re.fullmatch(_QUOTED, each)) else each for each in fields]
+    if len(fields) > 1:
+        is_one_word = is_icd(key_of(fields[0])) or key_of(fields[0]) == "source"
+        fields[1] = re.split(f"[{_SEPARATORS}]" if is_one_word else "\t", fields[1])[0].strip()
+    return fields
 
 
 def _anchor(source: str, identifier: str) -> Anchor:
@@ -113,9 +131,9 @@ def _inexpressible(anchor: Anchor) -> str:
         return "wildcards" if any(token.endswith("*") for token in pattern.tokens) else ""
     if not isinstance(pattern, Code) or (is_icd(pattern.source) and bounds_of(pattern.code)):
         return "ranges"
-    if "|" in pattern.source or pattern.source in (*TEXT_SOURCES, *_ALSO_CALLED) or pattern.source[:1] in "#-":
+    if "|" in pattern.source or pattern.source in (*TEXT_SOURCES, *_ALSO_CALLED) or pattern.source[:1] in '#-"':
         return "way to name that source"
-    if "|" in pattern.code:
+    if "|" in pattern.code or _fields(f"{pattern.source}|{pattern.code}")[1] != pattern.code:
         return "way to write that code"
     code = _code(anchor, pattern)
     return "wildcards" if not code or ("*" in code and not pattern.literal) else ""

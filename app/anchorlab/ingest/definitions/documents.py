@@ -49,7 +49,8 @@ def parse_json(text: str) -> Any:
         data = json.loads(text, object_pairs_hook=_object)
     except json.JSONDecodeError as error:
         where = f"line {error.lineno}, column {error.colno}"
-        raise UserError(f"This file is not whole JSON. At {where}: {error.msg}. Mend it or export it again.") from error
+        problem = re.sub("( starting)? at$", "", error.msg)  # some end where Python would add the place
+        raise UserError(f"This file is not whole JSON. At {where}: {problem}. Mend it or export it again.") from error
     except (RecursionError, ValueError) as error:
         raise UserError("This file is nested too deeply, or holds too long a number. Export it again.") from error
     _check_values(data, ())

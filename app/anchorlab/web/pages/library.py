@@ -2,7 +2,6 @@
 
 from fastapi import APIRouter, Request, Response
 
-from anchorlab.core.describing import describe
 from anchorlab.core.validation.measures import MEASURES
 from anchorlab.services.library import list_entries, team_folder
 from anchorlab.web.access import Who, allow, visible_cohorts
@@ -24,6 +23,5 @@ def library(request: Request, workspace: TheWorkspace, search: str = "", cohort:
         search=search,
         cohorts=[each for each in cohorts if each.id == cohort] or cohorts,
         folder=team_folder(workspace),
-        describe=describe,
         measures=MEASURES,
     )
