@@ -2,10 +2,10 @@ import json
 
 from playwright.sync_api import expect
 
-from anchorlab.core.definition import Definition
+from anchorlab.core.definition import Definition, Sources, Window
 from anchorlab.services.importing import import_records
 from anchorlab.services.phenotypes import create_phenotype, edit_definition
-from tests.building import records_of
+from tests.building import definition_of, records_of
 
 
 def add_anchor(page, text):
@@ -158,3 +158,27 @@ def test_quick_keys_a_lost_connection_and_an_old_link_mislead_nobody(workspace, 
     page.locator("[data-act=no]").click()
     expect(page.locator("#patient .verdict")).to_have_text("no")
     assert toast.get_by_role("button").count() == 0
+
+
+def test_a_live_phenotype_says_so_and_gives_no_unseen_anchor_as_a_reason(workspace, page):
+    notes = [
+        {"patient_id": f"p{number}", "time": time, "text": text}
+        for number in range(12)
+        for time, text in [
+            ("2020-01-01", "Confused." if number < 3 else "Calm."),
+            ("2020-01-03", "Agitated." if number < 4 else "Well."),
+        ]
+    ]
+    codes = [{"patient_id": "p0", "source": "icd10", "code": "F05", "time": "2020-01-01"}]
+    cohort = import_records(workspace, "ward", records_of(notes, codes)).cohort
+    live = Sources(training_only=("icd10",), as_of=Window(end_hours=6))
+    definition = definition_of("confused", "agitated", "icd10:F05", learn_from=live)
+    page.goto(f"/phenotypes/{create_phenotype(workspace, cohort, 'Live', definition, 'a').id}?tab=anchored")
+    expect(page.locator("#sight")).to_contain_text("only until 6 hours after the first record, and never see “icd10”")
+    page.locator("#rows .id", has_text="p0").click()
+    expect(page.locator("#unseen mark")).to_have_text(["agitated", "icd10:F05"])
+    expect(page.locator(".why", has_text="Why:").locator("mark.anchor")).to_have_text(["confused"])
+
+    page.get_by_role("button", name="Settings", exact=True).click()
+    page.get_by_role("button", name="How early").click()
+    expect(page.locator("#how-early svg")).to_be_in_viewport(ratio=1)

@@ -66,6 +66,12 @@ def describe_settings(definition: Definition) -> list[str]:
     return sentences + [f"{other.capitalize()}." for other in _others(definition, *worded)]
 
 
+def describe_sight(sources: Sources) -> list[str]:
+    """What a live score may not see, in phrases short enough to stand above a list."""
+    phrases = [f"see the record only {_window(sources.as_of)}"] if sources.as_of else []
+    return phrases + ([f"never see {_quoted(sources.training_only)}"] if sources.training_only else [])
+
+
 def _role(anchor: Anchor) -> str:
     return "veto" if anchor.veto else "test" if anchor.evaluate_only else "anchor"
 

@@ -2,13 +2,17 @@
 
 import math
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 import numpy as np
 
+from anchorlab.core.anchoring import Anchoring, anchor_patients
 from anchorlab.core.arrays import run_of
-from anchorlab.core.definition import Anchor
+from anchorlab.core.definition import Anchor, Definition
 from anchorlab.core.highlights import Highlights, Segment, find_highlights
+from anchorlab.core.index import Index
 from anchorlab.core.learning.evidence import Evidence
+from anchorlab.core.scoring.sight import live_index
 from anchorlab.services.filters import Filters, filtered_rows, search_patterns
 from anchorlab.services.fitting import Fit
 from anchorlab.services.labels import bookmarks_of, labels_of
@@ -77,6 +81,23 @@ def open_patient(bench: Bench, key: str, search: str) -> tuple[Standing, Patient
 
 def standing_of(bench: Bench, row: int, search: str = "") -> Standing:
     return _standings(bench, [row], search, brief=False)[row]
+
+
+def unseen_anchors(bench: Bench, row: int) -> list[str]:
+    """Those that the patient meets only thanks to a training-only source, or to what came after the as-of moment."""
+    if not (fit := bench.fit) or not fit.definition.learn_from.withholds:
+        return []
+    return [
+        str(anchor)
+        for place, anchor in enumerate(fit.definition.anchors)
+        if row in fit.anchoring.rows_of(place)
+        and row not in _live_anchoring(bench.index, fit.definition).rows_of(place)
+    ]
+
+
+@lru_cache(maxsize=4)
+def _live_anchoring(index: Index, definition: Definition) -> Anchoring:
+    return anchor_patients(live_index(index, definition.learn_from), definition)
 
 
 def telling(terms: list[Evidence], most: int) -> list[Evidence]:

@@ -5,9 +5,11 @@ from typing import Annotated
 from fastapi import APIRouter, Form, Query, Request, Response
 
 from anchorlab.core.definition import Anchor
+from anchorlab.core.describing import describe_sight
 from anchorlab.services.completions import complete
 from anchorlab.services.filters import attribute_choices
-from anchorlab.services.patient_lists import list_page, open_patient
+from anchorlab.services.patient_lists import list_page, open_patient, unseen_anchors
+from anchorlab.services.patient_records import row_of_key
 from anchorlab.services.selections import get_selection
 from anchorlab.services.snippets import examples_of
 from anchorlab.services.workbench import Status, anchor_counts, fit_status, open_suggestions, what_changed
@@ -63,12 +65,14 @@ def patients(request: Request, bench: TheBench, filters: TheFilters, page: Annot
     if not bench.fit or not bench.fit_row:
         return render(request, "workbench/list.html", page=None)
     listed, change = list_page(bench, bench.fit, filters, page), what_changed(bench, bench.fit_row, bench.fit)
-    return render(request, "workbench/list.html", bench=bench, filters=filters, page=listed, change=change)
+    sight = describe_sight(bench.fit.definition.learn_from)
+    return render(request, "workbench/list.html", bench=bench, filters=filters, page=listed, change=change, sight=sight)
 
 
 @router.post("/patients/{key}")
 @allow(Who.EDITOR, "viewed a patient")
 def patient(request: Request, bench: TheBench, key: str, search: Text = "") -> Response:
     standing, record = open_patient(bench, key, search)
+    unseen = unseen_anchors(bench, row_of_key(bench.cohort, key))
     audit_detail(request, patient_id=record.patient_id)
-    return render(request, "workbench/patient.html", standing=standing, record=record)
+    return render(request, "workbench/patient.html", standing=standing, record=record, unseen=unseen)
