@@ -153,6 +153,15 @@ def test_thresholds_from_another_cut_are_an_explicit_choice(workspace, cohort, b
         maps.delete_map(workspace, cohort, clustering.map)
 
 
+def test_an_old_form_does_not_overwrite_the_same_anchor(bench, clustering):
+    seen = bench().phenotype.revision
+    adopt(bench(), clustering, Anchor("confused", certainty=Certainty(2)), "another")
+    with pytest.raises(UserError, match="changed “confused” in the meantime"):
+        adopt(bench(), clustering, Anchor("confused", certainty=Certainty(3)), "tester", seen=seen)
+    kept = adopt(bench(), clustering, Anchor("shouting"), "tester", seen=seen).definition.anchors
+    assert kept[1:] == (Anchor("confused", certainty=Certainty(2)), Anchor("shouting"))
+
+
 def test_an_anchor_that_everyone_has_is_useful_only_if_a_cluster_needs_more(workspace, cohort, clustering):
     cohort = import_records(workspace, "topics", records_of(dict.fromkeys(NOTES, "Seen."))).cohort
     definition = Definition(clustering=clustering.key)

@@ -29,7 +29,11 @@ def pick(what: str, base: T, mine: T, theirs: T) -> T:
         return theirs
     if theirs == base:
         return mine
-    raise UserError(f"Someone has changed {what} in the meantime, so your change was not saved. Reload and try again.")
+    raise clash(what)
+
+
+def clash(what: str) -> UserError:
+    return UserError(f"Someone has changed {what} in the meantime, so your change was not saved. Reload and try again.")
 
 
 def _merged(path: str, base: Any, mine: Any, theirs: Any) -> Any:

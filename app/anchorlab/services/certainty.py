@@ -10,9 +10,11 @@ from anchorlab.core.definition import Anchor, Definition, Scope
 from anchorlab.core.errors import UserError
 from anchorlab.core.explore.thresholds import displaced, present_form, untied, with_candidate
 from anchorlab.core.explore.tree import NO_CLUSTER
+from anchorlab.core.merging import clash
 from anchorlab.services.anchor_settings import Trial, try_anchor
 from anchorlab.services.anchors import anchoring_of
 from anchorlab.services.clusterings import Cluster, Clustering, list_clusters
+from anchorlab.services.phenotype_settings import definition_seen
 from anchorlab.services.phenotypes import edit_definition
 from anchorlab.services.workbench import Bench
 from anchorlab.store.phenotypes import Phenotype
@@ -87,10 +89,15 @@ def assess(bench: Bench, clustering: Clustering, anchor: Anchor) -> Assessment:
     )
 
 
-def adopt(bench: Bench, clustering: Clustering, anchor: Anchor, author: str, switch: bool = False) -> Phenotype:
-    """Thresholds that refer to another clustering are given up only with `switch`."""
+def adopt(
+    bench: Bench, clustering: Clustering, anchor: Anchor, author: str, switch: bool = False, seen: int | None = None
+) -> Phenotype:
+    """Thresholds that refer to another clustering are given up only with `switch`. `seen` is the form's revision."""
+    shown = definition_seen(bench.workspace, bench.phenotype, seen) if seen else bench.phenotype.definition
 
     def change(definition: Definition) -> Definition:
+        if present_form(definition, anchor) not in (present_form(shown, anchor), anchor):
+            raise clash(f"“{anchor}”")
         if not switch and (losing := displaced(definition, anchor, clustering.key)):
             names = ", ".join(f"“{each}”" for each in losing)
             raise UserError(

@@ -14,7 +14,7 @@ from anchorlab.services.workbench import Bench, anchor_counts, open_suggestions
 from anchorlab.web.access import Who, allow, audit_detail
 from anchorlab.web.map_subjects import CUT, EXPLORE, TheClustering
 from anchorlab.web.responses import render
-from anchorlab.web.scope_forms import TheForm, text_from, whole_number
+from anchorlab.web.scope_forms import Seen, TheForm, text_from, whole_number
 from anchorlab.web.subjects import Author, Text, TheBench, ThePhenotype
 
 router = APIRouter(include_in_schema=False)
@@ -76,11 +76,12 @@ def add(
     clustering: TheClustering,
     anchor: TheAnchor,
     author: Author,
+    seen: Seen,
     switch: Tick = False,
 ) -> dict[str, int | None]:
     """Gives the revision that it made, if it changed anything."""
     audit_detail(request, str(anchor))
-    revision = adopt(bench, clustering, anchor, author, switch).revision
+    revision = adopt(bench, clustering, anchor, author, switch, seen).revision
     return {"revision": revision if revision > bench.phenotype.revision else None}
 
 
