@@ -4,6 +4,8 @@ import { $ } from "./requests.js";
 const form = $("#import");
 const report = $("#report");
 
+report.addEventListener("chosen", () => $(".error", form).replaceChildren()); // it was about the earlier choices
+
 form.addEventListener("change", ({ target }) => {
   if (target.name === "name") return;
   if (target.type === "file") report.replaceChildren(); // its name and choices were another file's

@@ -2,6 +2,7 @@ import json
 
 from anchorlab.core.definition import Anchor, Certainty, Scope, Sources, Window
 from anchorlab.core.explore.mapping import MapSettings
+from anchorlab.core.validation.measures import MEASURES
 from anchorlab.ingest.definitions.offers import Offer
 from anchorlab.ingest.definitions.own_format import write_own
 from anchorlab.services.clusterings import open_clustering
@@ -65,7 +66,14 @@ def test_the_file_has_the_validation_figures_and_nothing_of_any_patient(
     text = file.read_text()
     validation = json.loads(text)["validation"]
     assert validation["reviewed"] == 120
-    assert validation["figures"]["ppv"]["low"] < validation["figures"]["ppv"]["high"]
+    assert {figure["low"] < figure["high"] for figure in validation["figures"].values()} == {True}
+    for name in (
+        "ppv",
+        "sensitivity",
+        "specificity",
+        "npv",
+    ):  # each is a figure, or else a range that hides a small count
+        assert (name in validation["figures"]) != (MEASURES[name] in " ".join(validation["warnings"]))
     assert not any(word in text for word in ("private", "labeller", *(f'"{each}"' for each in index.patient_ids)))
 
     assert anchorlab("phenotype", "import", file, "--cohort", "ward", "--name", "Copy").code == 0
