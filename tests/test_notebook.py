@@ -1,3 +1,5 @@
+import json
+
 import pandas as pd
 import pytest
 
@@ -52,3 +54,15 @@ def test_what_a_model_cannot_read_is_said(anchorlab, tmp_path):
     assert pd.read_excel(tmp_path / "scores.xlsx", engine="calamine").score.tolist() == pytest.approx(
         meant.score.tolist()
     )
+
+
+def test_a_concept_sets_exclusion_takes_out_a_code_and_not_a_patient(tmp_path):
+    def item(code, **flags):
+        return {"concept": {"CONCEPT_ID": len(code), "CONCEPT_CODE": code, "VOCABULARY_ID": "ICD10CM"}, **flags}
+
+    items = [item("C18", includeDescendants=True), item("C18.7", isExcluded=True)]
+    (file := tmp_path / "colon.json").write_text(json.dumps({"items": items}))
+    coded = [*((f"p{number}", "C18.0") for number in range(15)), ("p0", "C18.7"), ("p20", "C18.7")]
+    records = [NOTES, pd.DataFrame(coded, columns=["patient_id", "code"]).assign(source="icd10")]
+    scores = library.score(library.train(records, library.load_definition(file)), records)
+    assert set(scores.patient_id[scores.anchored == 1]) == {f"p{number}" for number in range(15)}

@@ -16,7 +16,7 @@ from anchorlab.core.arrangement import arrange
 from anchorlab.core.context.cues import load_cues
 from anchorlab.core.definition import Definition
 from anchorlab.core.errors import UserError
-from anchorlab.core.index import build_index
+from anchorlab.core.index import Index, build_index
 from anchorlab.core.learning.features import build_features, feature_scope
 from anchorlab.core.learning.lexicon import build_lexicon
 from anchorlab.core.records import Records, Unit
@@ -24,7 +24,9 @@ from anchorlab.core.scoring.freezing import freeze
 from anchorlab.core.scoring.scorer import Origin, Scorer
 from anchorlab.core.scoring.sight import live_index
 from anchorlab.core.scoring.training import rank_live
+from anchorlab.core.sharing.concepts import resolve
 from anchorlab.ingest import reading
+from anchorlab.ingest.definitions.offers import Offer
 from anchorlab.ingest.mapped import PATIENT_KEPT
 from anchorlab.ingest.model_files import write_model
 from anchorlab.services.definition_files import read_definition_at
@@ -48,15 +50,16 @@ def read_records(*sources: Source, day_first: bool | None = None) -> Records:
     return found.records
 
 
-def load_definition(path: FileName) -> Definition:
-    """Read a definition file, for `train`."""
+def load_definition(path: FileName) -> Definition | Offer:
+    """Read a definition file, for `train`. A concept set becomes anchors only once there are records to go by."""
     with _using_files():
-        return read_definition_at(Path(path)).definition
+        offer = read_definition_at(Path(path))
+    return offer if offer.concepts else offer.definition
 
 
 def train(
     records: AnyRecords,
-    anchors: str | Sequence[str] | Definition,
+    anchors: str | Sequence[str] | Definition | Offer,
     *,
     name: str = "Phenotype",
     language: str = "en",
@@ -66,10 +69,9 @@ def train(
     if unit not in get_args(Unit):
         raise UserError(f"“{unit}” is no unit. Give “patient” or “stay”.")
     records = _as_records(records)
-    typed = [anchors] if isinstance(anchors, str) else anchors
-    definition = typed if isinstance(typed, Definition) else Definition.typed(typed)
     cues = load_cues(language.replace(",", " ").split(), {})
     index = build_index(arrange(records, unit), [each.language for each in cues.lists], cues)
+    definition = _as_definition(anchors, index)
     lexicon, live = build_lexicon(index), live_index(index, definition.learn_from)
     features, taught = build_features(live, lexicon, feature_scope(definition)), anchor_patients(index, definition)
     for anchor, observed in zip(definition.anchors, np.diff(taught.start), strict=True):
@@ -101,6 +103,15 @@ def score(model: Scorer | FileName, records: AnyRecords) -> pd.DataFrame:
     for warning in warnings_on(scorer, index):
         warnings.warn(warning, stacklevel=2)
     return score_table(scorer, index, evidence=True)
+
+
+def _as_definition(given: str | Sequence[str] | Definition | Offer, index: Index) -> Definition:
+    if isinstance(given, Offer):
+        anchors, notices = resolve(index.facts, given.concepts)
+        for notice in notices:
+            warnings.warn(notice, stacklevel=3)
+        return Definition(anchors)
+    return given if isinstance(given, Definition) else Definition.typed([given] if isinstance(given, str) else given)
 
 
 def _as_records(given: AnyRecords) -> Records:

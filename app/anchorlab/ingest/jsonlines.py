@@ -19,6 +19,10 @@ def is_one_per_line(text: str) -> bool:
     return not text.lstrip().startswith("[") and _WHOLE_LINE.search(text) is not None
 
 
+def problem_of(error: json.JSONDecodeError) -> str:
+    return re.sub("( starting)? at$", "", error.msg)  # some end where Python would add the place
+
+
 def objects(name: str, text: str, rejected: list[Rejection]) -> Iterator[tuple[int, Json]]:
     """Each object with its line number or, in a list, its position."""
     if is_one_per_line(text):
@@ -26,14 +30,15 @@ def objects(name: str, text: str, rejected: list[Rejection]) -> Iterator[tuple[i
             try:
                 value = _parse(line, name) if line.strip() else []
             except json.JSONDecodeError as error:
-                rejected.append(Rejection(number, f"It is not valid JSON: {error.msg}.", line))
+                rejected.append(Rejection(number, f"It is not valid JSON: {problem_of(error)}.", line))
             else:
                 yield from _listed(value, rejected, number)
         return
     try:
         value = _parse(text, name)
     except json.JSONDecodeError as error:
-        raise UserError(f"{name} is not valid JSON at line {error.lineno}: {error.msg}. Export it again.") from error
+        problem = f"at line {error.lineno}: {problem_of(error)}"
+        raise UserError(f"{name} is not valid JSON {problem}. Export it again.") from error
     yield from _listed(value, rejected, None)
 
 

@@ -14,6 +14,7 @@ from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from anchorlab.core.errors import UserError
 from anchorlab.ingest.files import decode
+from anchorlab.ingest.jsonlines import problem_of
 
 Model = TypeVar("Model", bound=BaseModel)
 Place: TypeAlias = tuple[str | int, ...]
@@ -49,7 +50,7 @@ def parse_json(text: str) -> Any:
         data = json.loads(text, object_pairs_hook=_object)
     except json.JSONDecodeError as error:
         where = f"line {error.lineno}, column {error.colno}"
-        problem = re.sub("( starting)? at$", "", error.msg)  # some end where Python would add the place
+        problem = problem_of(error)
         raise UserError(f"This file is not whole JSON. At {where}: {problem}. Mend it or export it again.") from error
     except (RecursionError, ValueError) as error:
         raise UserError("This file is nested too deeply, or holds too long a number. Export it again.") from error
