@@ -48,6 +48,16 @@ def test_each_record_that_a_scorer_cannot_read_is_named(definition, meant):
     assert spots(definition) == meant
 
 
+def test_an_ignored_source_sets_no_time_zero():
+    scorer = freeze(
+        Origin("Delirium"), index_of(RECORDS), definition_of("confused", window=Window(end_hours=6)), None, [], {}
+    )
+    records = records_of(
+        [NOTE | {"patient_id": "p"}], [{"patient_id": "p", "source": "bed", "code": "4", "time": "2020-01-01"}]
+    )
+    assert scorer.score(scorer.index_of(records)).score.tolist() == [1]
+
+
 def test_a_source_that_the_cohort_lacked_is_ignored_unless_an_anchor_names_it():
     records = records_of(
         events=[{"patient_id": source, "source": source, "code": "F05"} for source in ("icd10", "bed")]

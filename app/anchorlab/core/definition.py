@@ -147,6 +147,12 @@ class Definition:
         """Those that bound what the model sees."""
         return [window for window in (self.window, self.learn_from.scope.window, self.learn_from.as_of) if window]
 
+    @property
+    def time_zeros(self) -> set[str]:
+        """Those of all its windows, other than the first record."""
+        windows = [*self.windows, *(anchor.scope.window for anchor in self.anchors)]
+        return {window.zero for window in windows if window and window.zero}
+
     @classmethod
     def typed(cls, texts: Iterable[str]) -> Self:
         """The default settings with these anchors. One that is given twice counts once."""

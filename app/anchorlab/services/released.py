@@ -107,7 +107,7 @@ def _in_cohort(workspace: Workspace, cohort: Cohort, released: Released) -> tupl
 def _column(scorer: Scorer, index: Index, scores: Scores) -> Column:
     # The cut-off is some patient's own score, which another way of adding up the same terms can miss by a rounding.
     reached = scores.score >= scorer.cutoff - 1e-9
-    return Column(scores.score, reached | anchor_patients(index, scorer.definition).anchored)
+    return Column(scores.score, reached | anchor_patients(scorer.without_unmet(index), scorer.definition).anchored)
 
 
 def _after_labels(column: Column, signs: Ints) -> Bools:

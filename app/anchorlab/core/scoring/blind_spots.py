@@ -7,9 +7,7 @@ import numpy as np
 
 from anchorlab.core.arrays import Bools, Ints
 from anchorlab.core.definition import Scope, Window
-from anchorlab.core.facts import key_of
 from anchorlab.core.index import Index
-from anchorlab.core.patterns import Words, parse
 from anchorlab.core.scope import positions_in_scope
 from anchorlab.core.scoring.scorer import Scorer
 from anchorlab.core.scoring.sight import live_index
@@ -35,7 +33,7 @@ def blind_spots(scorer: Scorer, index: Index) -> dict[str, Bools]:
 
 
 def _untimed(scorer: Scorer, index: Index, window: Window) -> Iterator[tuple[str, Bools]]:
-    live = live_index(index, replace(scorer.definition.learn_from, as_of=None))
+    live = live_index(scorer.without_unmet(index), replace(scorer.definition.learn_from, as_of=None))
     lacking, notes, facts = np.isnat(time_zero(live, window.zero)), live.notes, live.facts
     if not window.keep_without_zero:
         zero = f"“{window.zero}” with a time such as 2024-01-31T14:30" if window.zero else "a dated note or event"
@@ -56,14 +54,9 @@ def _out_of_scope(index: Index, scope: Scope) -> Iterator[tuple[str, Bools]]:
 
 
 def _unmet(scorer: Scorer, index: Index) -> Iterator[tuple[str, Bools]]:
-    if not (unmet := scorer.unmet_sources(index)):
+    if not (ignored := scorer.unmet_sources(index)):
         return
-    definition, facts = scorer.definition, index.facts
-    windows = filter(None, [*definition.windows, *(anchor.scope.window for anchor in definition.anchors)])
-    zeros = {window.zero for window in windows if window.zero and key_of(window.zero) not in facts.attributes}
-    texts = [*(anchor.patterns for anchor in definition.anchors), *map(parse, zeros)]
-    named = {pattern.source for patterns in texts for pattern in patterns if not isinstance(pattern, Words)}
-    ignored = sorted(set(unmet) - named)
+    facts = index.facts
     codes = np.repeat(np.isin(facts.sources, ignored), np.diff(facts.source_start))
     names = ", ".join(ignored[:_MOST_NAMED]) + ", …" * (len(ignored) > _MOST_NAMED)
     rows = _having(index, facts.row[codes[facts.code]])

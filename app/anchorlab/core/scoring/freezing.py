@@ -32,8 +32,7 @@ def freeze(
 ) -> Scorer:
     """`hierarchy` is the site's table of source, code and parent, of which only the links that matter are kept."""
     facts, model = index.facts, model and _weighted_only(model)
-    windows = [*definition.windows, *(anchor.scope.window for anchor in definition.anchors)]
-    zeros = {window.zero for window in windows if window and window.zero}
+    zeros = definition.time_zeros
     attributes = {zero for zero in zeros if key_of(zero) in facts.attributes}
     codes = np.flatnonzero(_needed_codes(index, definition, model, zeros - attributes)).tolist()
     needed = {(facts.source_of(code), facts.keys[code]) for code in codes}

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain
 
 import numpy as np
 
@@ -10,10 +11,12 @@ from anchorlab.core.arrangement import Tables, arrange
 from anchorlab.core.arrays import Floats
 from anchorlab.core.columns import Columns, joined
 from anchorlab.core.context.cues import Cues, load_cues
-from anchorlab.core.definition import Definition
+from anchorlab.core.definition import Definition, Sources
+from anchorlab.core.facts import key_of
 from anchorlab.core.index import Index, Progress, build_index, no_progress
 from anchorlab.core.learning.model import Model, capped
 from anchorlab.core.learning.reading import Reading, read_index
+from anchorlab.core.patterns import Words, parse
 from anchorlab.core.records import HIERARCHY_COLUMNS, Records, Unit
 from anchorlab.core.scoring.sight import live_index
 
@@ -47,7 +50,7 @@ class Scorer:
     # What a cohort shows and a single record cannot.
     form_headings: list[str]
     zero_attributes: list[str]  # the time zeros that name an attribute rather than a word
-    sources: list[str]  # of events, and attributes. Others must not count towards the length of a record
+    sources: list[str]  # of events, and attributes. Any other would change a record's length or its first time
     model: Model | None  # None if there was too little to learn from
 
     def index_of(self, records: Records | Tables, progress: Progress = no_progress) -> Index:
@@ -64,19 +67,26 @@ class Scorer:
 
     def score(self, index: Index) -> Scores:
         """`index` comes from `index_of` or `adopted`."""
-        live = live_index(index, self.definition.learn_from)
+        live = live_index(self.without_unmet(index), self.definition.learn_from)
         anchoring = anchor_patients(live, self.definition)
         if self.model is None:
             return Scores(live, anchoring, capped(np.full(index.size, np.nan), anchoring.anchored))
-        definition, known = self.definition, self.definition.learn_from
-        if unmet := self.unmet_sources(index):
-            definition = replace(definition, learn_from=replace(known, left_out=(*known.left_out, *unmet)))
-        reading = read_index(self.model, live, definition)
+        reading = read_index(self.model, live, self.definition)
         return Scores(live, anchoring, reading.score(anchoring), reading)
 
     def unmet_sources(self, index: Index) -> list[str]:
-        """Those that the training cohort did not have."""
-        return [source for source in index.facts.sources if source not in self.sources]
+        """Those that the training cohort did not have, and that no anchor or time zero names."""
+        return [source for source in index.facts.sources if source not in self._known_sources]
+
+    def without_unmet(self, index: Index) -> Index:
+        return live_index(index, Sources(training_only=tuple(self.unmet_sources(index))))
+
+    @cached_property
+    def _known_sources(self) -> set[str]:
+        anchors = self.definition.anchors
+        zeros = [zero for zero in self.definition.time_zeros if key_of(zero) not in self.zero_attributes]
+        patterns = chain(*(anchor.patterns for anchor in anchors), *map(parse, zeros))
+        return {*self.sources, *(pattern.source for pattern in patterns if not isinstance(pattern, Words))}
 
     @cached_property
     def _cues(self) -> Cues:
