@@ -223,3 +223,9 @@ def test_kappa_is_left_out_if_it_would_give_a_small_count_of_disagreements():
 
     assert [kappa_with(count) for count in (0, 1, 10)] == [1, None, None]
     assert 0.8 < kappa_with(11) < 1
+
+
+def test_auc_pr_is_withheld_where_masked_cases_could_stand_anywhere_in_the_list():
+    world = World(np.array([11, 0, 0, 60]), 71).answered(np.array([11, 0, 0, 0, 0, 0, 2]))
+    assert estimate(world.review().decided()[1])["auc_pr"].estimate < 1
+    assert world.shown().views["model"]["auc_pr"].low is None
