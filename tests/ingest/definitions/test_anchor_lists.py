@@ -116,3 +116,11 @@ def test_quoted_fields_and_a_column_of_remarks_are_not_part_of_a_code():
     text = b'sep=,\nsource|code,remark\n"icd9"|"428.0"\nicd10|F05,Delirium\ndrug|007\tOurs\n"lab|a, b",Theirs'
     assert write_list(read_definition(text).definition)[0] == "icd9|428.0\nicd10|F05\ndrug|007\nlab|a, b\n"
     assert write_list(definition_of('lab:"a,"'))[0] == ""  # it would be read back as lab:a
+
+
+@pytest.mark.parametrize(
+    "line", ["icd9|428.0,428.1", "icd9|428.0;icd9|410\r", '"icd10|F05, F06"', "icd9|428.0\tV58.61"]
+)
+def test_a_second_code_on_a_line_is_not_dropped(line):
+    with pytest.raises(UserError, match="Line 2"):
+        read_definition(f"icd9|401\n{line}\n".encode())

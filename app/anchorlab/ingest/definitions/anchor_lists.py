@@ -24,6 +24,10 @@ _HEADER = re.compile(r"source\|(identifier|id|code)|sep=.?\|", re.IGNORECASE)  #
 _SEPARATORS = ",;\t"
 _QUOTED = r'"((?:[^"]|"")*)"'
 _QUOTED_CELL = re.compile(rf"{_QUOTED}\s*(?:[{_SEPARATORS}].*)?")
+_SECOND_CODE = re.compile(  # where a further column would hold the code's name
+    rf'\W*icd[^|]*\|[^|{_SEPARATORS}]+[{_SEPARATORS}][ "]*(icd[^|]*\||[a-z]?\d\d[\d.x*]*[ "\r]*($|[{_SEPARATORS}]))',
+    re.I,
+)
 
 
 def read_list(text: str, name: str) -> Offer:
@@ -33,7 +37,7 @@ def read_list(text: str, name: str) -> Offer:
         source, identifier, *rest = *_fields(line), ""
         if not (source or identifier) or source.startswith(("#", "--")) or _HEADER.fullmatch(f"{source}|{identifier}"):
             continue
-        if not source or not identifier or len(rest) > 2:
+        if not source or not identifier or len(rest) > 2 or _SECOND_CODE.match(line):
             raise UserError(
                 f"Line {number} of this file is not source|identifier, as in icd9|428.0. "
                 "Mend it, or choose a definition file or an ATLAS concept set."
