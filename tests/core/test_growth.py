@@ -78,3 +78,9 @@ def test_a_stay_takes_its_persons_attributes_with_it_but_not_their_other_stays()
     assert has_stays(records)
     kept = only_rows(records, pd.DataFrame({"patient_id": ["1"], "visit_id": ["b"]}))
     assert (kept.notes.text.tolist(), kept.patients.sex.tolist()) == (["b"], ["F"])
+
+
+def test_a_value_that_passed_through_floating_point_is_no_new_event():
+    event = {"patient_id": "1", "source": "lab", "code": "na"}
+    whole, floating, other = (records_of(events=[event | {"value": value}]) for value in ("5", "5.0", "50"))
+    assert [combine(floating, new).changed for new in (whole, other)] == [False, True]

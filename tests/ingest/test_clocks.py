@@ -37,21 +37,13 @@ def slowly(times):
         (run,) = (run for run in runs if run[0][0] <= instant <= run[-1][0])
         return next((offset for _, offset in run if offset), 0)
 
-    def possible(person, instant, offset):
-        if offset is not None:
-            return {instant + clock(person, instant)}
-        local = [(abs(at + zone - instant), at, zone) for own, at, zone in times if own == person and zone]
-        if instant % DAY == 0 or not local or min(local)[0] > PAUSE:
-            return {instant}
-        return {instant + clock(person, at) - zone for distance, at, zone in local if distance == min(local)[0]}
-
-    return [possible(*time) for time in times]
+    return [instant + (0 if offset is None else clock(person, instant)) for person, instant, offset in times]
 
 
 @many
 @given(MIXED)
 def test_the_readings_are_those_of_the_rules_applied_one_time_at_a_time(times):
-    assert all(reading in possible for reading, possible in zip(readings(times)[0], slowly(times), strict=True))
+    assert readings(times)[0] == slowly(times)
 
 
 @many

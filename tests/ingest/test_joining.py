@@ -108,3 +108,24 @@ def test_ids_that_differ_in_leading_zeros_are_kept_apart_and_reported(read):
     reading = read({"patients.csv": "patient_id,age\n007,70\n", "notes.csv": "patient_id,text\n7,Calm\n"})
     assert (reading.records.patients.patient_id[0], reading.records.notes.patient_id[0]) == ("007", "7")
     assert "as “007” and “7” do" in reading.notices[0]
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "meant"),
+    [
+        (" 07:00-08:00", " 11:00-12:00", "11:00"),  # periods
+        ("T07:00-08:00", "T04:00-05:00", "01:00"),
+        (" 07:00:00-08:00", " 04:00:00-05:00", "01:00"),
+        (" 01:00-08:00", " 13:00-05:00", "10:00"),
+        ("T07:00+01:00", "T11:00+99:99", "11:00"),
+    ],
+)
+def test_the_end_of_a_period_is_no_zone(read, rows, first, second, meant):
+    notes = read(f"{NOTES}1,2024-03-01{first},First\n1,2024-03-02{second},Second\n").records.notes
+    assert rows(notes, "time")[1] == (f"2024-03-02 {meant}:00",)
+
+
+def test_a_time_without_a_zone_is_the_same_whatever_comes_with_it(read, rows):
+    labs = f"{EVENTS}1,2024-10-25T08:00+02:00,lab,na,1\n1,2024-10-28T08:00+01:00,lab,na,1\n"
+    notes = read({"notes.csv": f"{NOTES}1,2024-10-28 09:00,Calm\n", "labs.csv": labs}).records.notes
+    assert rows(notes, "time") == [("2024-10-28 09:00:00",)]

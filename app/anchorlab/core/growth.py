@@ -28,7 +28,8 @@ def combine(old: Records, new: Records) -> Growth:
 
     # Whether a code has its description depends on which other tables came with it.
     had, events = _described(old.events, new.events), _described(new.events, old.events)
-    events = _union(had, events)
+    added = _beyond(*(part.assign(value=comparable(part.value)) for part in (events, had)))
+    events = pd.concat([had, events[added]], ignore_index=True)
     hierarchy = _union(old.hierarchy, _sourced(new.hierarchy, events))
 
     newest, oldest = (part.patients.set_index(list(IDS)) for part in (new, old))
@@ -41,6 +42,11 @@ def combine(old: Records, new: Records) -> Growth:
         and bool((patients.loc[oldest.index, oldest.columns] == oldest).to_numpy().all())
     )
     return Growth(Records(patients.reset_index(), notes, events, hierarchy), not unchanged, int(outdated.sum()))
+
+
+def comparable(values: "pd.Series[str]") -> "pd.Series[str]":
+    """Files differ in whether 5 has passed through floating point."""
+    return values.str.replace(r"^(-?\d+)\.0+$", r"\1", regex=True)
 
 
 def without_patients(records: Records, patient_ids: Collection[str]) -> Records:

@@ -32,7 +32,8 @@ class Stretches(NamedTuple):
 def align(person: Ints, written: Ints, offset: Floats, settled: Stretches) -> tuple[Ints, Stretches]:
     """The seconds to add to each clock reading, and the clocks that result.
 
-    `offset` is NaN for a time without a zone. `settled` are the clocks of records that have been stored.
+    `offset` is NaN for a time without a zone, which never moves, so that it is the same in every import. `settled` are
+    the clocks of records that have been stored.
     """
     person = person.astype(np.int64)
     zoned = np.flatnonzero(~np.isnan(offset))
@@ -42,17 +43,6 @@ def align(person: Ints, written: Ints, offset: Floats, settled: Stretches) -> tu
     clock, stretches = _clocks(Stretches(*map(np.concatenate, zip(settled, given, strict=True))), len(settled.person))
     shift = np.zeros(len(written), np.int64)
     shift[zoned] = clock - own
-
-    # A time without a zone goes with the nearest one whose zone is not UTC. A date stays the date that it is.
-    local, bare = zoned[own != 0], np.flatnonzero(np.isnan(offset) & (written % DAY != 0))
-    if len(bare) and shift[local].any():
-        place = person * _APART + written
-        local = local[np.lexsort((offset[local], place[local]))]
-        after = np.searchsorted(place[local], place[bare])
-        either = local[np.clip([after - 1, after], 0, len(local) - 1)]
-        distance = np.abs(place[either] - place[bare])
-        nearest = np.where(distance[0] <= distance[1], *either)
-        shift[bare] = shift[nearest] * (distance.min(axis=0) <= PAUSE)
     return shift, stretches
 
 

@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 
 from anchorlab.core.errors import UserError
 from anchorlab.ingest.tables import NO_VALUE, Table, sample
-from anchorlab.ingest.zones import WESTMOST, ZONE, offset_of, suffix_of
+from anchorlab.ingest.zones import EASTMOST, WESTMOST, ZONE, offset_of, suffix_of
 
 _MONTHS = (
     "jan ene", "feb", "mar", "apr abr", "may mai", "jun", "jul", "aug ago", "sep", "oct okt", "nov", "dec des dic"
@@ -26,7 +26,7 @@ EXCEL_SERIAL = r"[1-7]\d{4}(?:[.,]\d+)?"
 _DATE_NAME = re.compile(r"(?:^|_)(?:date|datetime|fecha|admitted|discharged)(?:_|$)|dato$")
 
 CLOCK = r"(?P<hour>\d\d?)[:.](?P<minute>\d\d)(?:[:.](?P<second>\d\d)(?:[.,]\d+)?)?\s*(?:(?P<half>[ap])\.?m\.?)?"
-_TAIL = rf"(?:(?:t|:|,?\s+(?:kl\.?\s*|at\s+)?){CLOCK})?{ZONE}$"
+_TAIL = rf"(?:(?:(?P<iso>t)|:|,?\s+(?:kl\.?\s*|at\s+)?){CLOCK})?{ZONE}$"
 _YEAR = r"(?P<year>\d{4}|\d\d)"
 _NAME = rf"(?P<month>{'|'.join(MONTHS)})[a-z]*\.?"
 DAY_OR_MONTH_FIRST = rf"^(?P<day>\d\d?)[-/.](?P<month>\d\d?)[-/.]{_YEAR}{_TAIL}"
@@ -86,8 +86,16 @@ def _offsets(parts: pd.DataFrame) -> "pd.Series[float]":
         return pd.Series(math.nan, index=parts.index)
     zones = parts["zone"].where(parts["hour"] != "", "")
     offsets = zones.map({zone: offset_of(zone) for zone in zones.unique()}).astype(float)
-    # No zone is that far west, so the column holds periods, as in 14:00-15:00.
-    return offsets * math.nan if (offsets < WESTMOST).any() else offsets
+    return offsets * math.nan if _are_periods(parts, offsets) else offsets.where(offsets <= EASTMOST)
+
+
+def _are_periods(parts: pd.DataFrame, offsets: "pd.Series[float]") -> bool:
+    """Whether the offsets are ends. No zone is as far west as in 14:00-15:00, and a program writes no 07:00-08:00."""
+    if (offsets < WESTMOST).any():
+        return True
+    zoned = parts[offsets.notna()]
+    typed = zoned["zone"].str.fullmatch(r"\s*-\d\d?:\d\d") & (zoned["second"] == "") & (zoned.get("iso", "") == "")
+    return bool(typed.all() and (_clock(zoned).dt.total_seconds() < -offsets.dropna()).all())
 
 
 def parse_times(column: "pd.Series[str]", day_first: bool = False) -> "pd.Series[pd.Timestamp]":

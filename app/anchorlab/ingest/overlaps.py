@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from anchorlab.core.growth import comparable
 from anchorlab.ingest.tables import first_filled
 
 
@@ -16,11 +17,10 @@ def repeated(rows: pd.DataFrame, columns: tuple[str, ...]) -> "pd.Series[bool]":
     key = [name for name in columns if name not in ("text", "description", "value")]
     rows = rows[rows.duplicated(key, keep=False)]  # spares comparing nearly all of the text
     if "description" in columns:
-        # Files differ in whether they name their codes, and in whether 5 has passed through floating point.
+        # Files differ in whether they name their codes.
         described = rows["description"].mask(rows["description"] == "")
         names = described.groupby([rows["source"], rows["code"]]).transform("last").fillna("")
-        values = rows["value"].str.replace(r"^(-?\d+)\.0+$", r"\1", regex=True)
-        rows = rows.assign(description=first_filled(rows["description"], names), value=values)
+        rows = rows.assign(description=first_filled(rows["description"], names), value=comparable(rows["value"]))
         rows = rows.loc[described.notna().sort_values(kind="stable").index]
     kind = rows.groupby(list(columns), dropna=False, sort=False).ngroup()
     turn = kind.groupby([kind, rows["file"]]).cumcount()

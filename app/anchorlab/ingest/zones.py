@@ -15,7 +15,7 @@ ISO_TIME = r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?"
 ISO_ZONE = r"(?:Z|[+-]\d\d(?::?\d\d)?)"
 # In lower case. Java adds the place in brackets.
 ZONE = r"(?P<zone>\s*(?:z|utc|gmt|[a-z]{1,3}t)?\s*(?:[+-]\d\d?(?::?\d\d)?(?::\d\d)?)?)(?:\[[\w/+-]+\])?"
-WESTMOST = -12 * 3600
+WESTMOST, EASTMOST = -12 * 3600, 14 * 3600
 
 
 def offset_of(zone: str) -> float:
