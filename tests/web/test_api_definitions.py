@@ -4,7 +4,8 @@ import pytest
 
 from anchorlab.core.definition import Sources, Window
 from anchorlab.services.history import history_of
-from anchorlab.services.phenotypes import get_phenotype, list_phenotypes
+from anchorlab.services.phenotypes import create_phenotype, get_phenotype, list_phenotypes
+from tests.building import definition_of
 from tests.people import Site
 
 pytestmark = pytest.mark.parametrize("database_url", [None], ids=["sqlite"])
@@ -58,3 +59,11 @@ def test_a_name_or_description_is_changed_by_patch_and_never_discarded(workspace
     saved = client.put(f"{here}/definition?revision=1", json=file | {"name": "New"}).json()
     assert (saved["name"], saved["description"], saved["revision"]) == ("New", "Careful", 2)
     assert history_of(workspace, phenotype)[0][0].summary == "Changed the training-only sources through the API"
+
+
+def test_a_file_that_is_sent_back_keeps_what_matches_nobody_yet(workspace, cohort, client):
+    definition = definition_of("confused", window=Window("reintubated", 0, 24))
+    here = f"/api/phenotypes/{create_phenotype(workspace, cohort, 'Early', definition, 'tester').id}"
+    saved = client.put(f"{here}/definition?revision=1", json=client.get(f"{here}/definition").json()).json()
+    assert get_phenotype(workspace, saved["id"]).definition == definition
+    assert "at most 100,000" in client.patch(here, json={"description": "a" * 100_001}).json()["error"]

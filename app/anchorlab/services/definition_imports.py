@@ -41,6 +41,7 @@ class Choices:
     instead: Mapping[str, str] = field(default_factory=dict)  # by a gap's key
     wordings: Sequence[tuple[str, str]] = ()  # an anchor's text, and a local wording to add beside it
     only_matching: bool = False
+    local: Definition | None = None  # the one that it replaces, whose names need no bridging
 
 
 @dataclass(frozen=True)
@@ -99,7 +100,7 @@ def _adapted(
     workspace: Workspace, cohort: Cohort, offer: Offer, choices: Choices
 ) -> tuple[Definition, list[Gap], list[str]]:
     index = open_index(workspace, cohort).index
-    (definition, gaps), notices = bridge(index, offer.definition, choices.instead), list(offer.notices)
+    (definition, gaps), notices = bridge(index, offer.definition, choices.instead, choices.local), list(offer.notices)
     if offer.concepts:
         gaps = [gap for gap in gaps if gap.name != UNPLACED]
         sources = {key_of(gap.name): gap.instead for gap in gaps}

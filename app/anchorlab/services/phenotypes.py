@@ -18,6 +18,8 @@ from anchorlab.store.cohorts import Cohort
 from anchorlab.store.phenotypes import Phenotype, Revision
 from anchorlab.store.undo import Step, push_step
 
+MAX_DESCRIPTION = 100_000  # characters, so that the definition file stays within its own limit
+
 
 def list_phenotypes(workspace: Workspace, cohort: Cohort) -> list[Phenotype]:
     with workspace.read() as db:
@@ -88,6 +90,8 @@ def rename_phenotype(
             name = pick("the name", seen_name, checked_name(name, "phenotype"), phenotype.name)
             store.change_phenotype(db, phenotype.id, name=_free_name(db, phenotype.cohort_id, name, phenotype.id))
         if description is not None:
+            if len(description) > max(MAX_DESCRIPTION, len(phenotype.description)):
+                raise UserError(f"A description holds at most {MAX_DESCRIPTION:,} characters. Shorten it.")
             sides = map(plain_description, (seen_description, description, phenotype.description))
             store.change_phenotype(db, phenotype.id, description=pick("the description", *sides))
         return existing_phenotype(db, phenotype_id)

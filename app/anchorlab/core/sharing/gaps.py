@@ -56,12 +56,22 @@ class Gap:
         return f"This cohort has no {self.kind} “{self.name}”. {self.outcome}"
 
 
-def bridge(index: Index, definition: Definition, chosen: Mapping[str, str]) -> tuple[Definition, list[Gap]]:
+def bridge(
+    index: Index, definition: Definition, chosen: Mapping[str, str], local: Definition | None = None
+) -> tuple[Definition, list[Gap]]:
     """`chosen` is by a gap's key. A scope or window that nothing here could satisfy is lifted, not left to fail.
 
     An as-of moment is lifted only if that is chosen, since its scores would then see what they are meant to foresee.
+    What the cohort's own `local` definition names is kept unless something else is chosen.
     """
     gaps: dict[str, Gap] = {}
+    accepted: set[tuple[Kind, str]] = set()
+
+    def accept(kind: Kind, name: str) -> str:
+        accepted.add((kind, name))
+        return name
+
+    renamed(local or Definition(), accept)
 
     @cache
     def rename(kind: Kind, name: str) -> str | None:
@@ -73,6 +83,8 @@ def bridge(index: Index, definition: Definition, chosen: Mapping[str, str]) -> t
         shown = name or (FIRST_RECORD if kind == "time zero" else "(none)")
         key = _key(kind, shown)
         instead = chosen.get(key, "").strip()
+        if not instead and (kind, name) in accepted:
+            return name
         if not instead:
             own, outcome = name if as_words or kind in ("source", "companion") else None, _OUTCOMES[kind]
             outcome = _AS_WORDS if as_words else outcome

@@ -5,6 +5,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Depends, Query, Request, Response
 
+from anchorlab.core.definition import Definition
 from anchorlab.core.errors import UserError
 from anchorlab.core.records import Unit
 from anchorlab.core.setting_names import changed_settings
@@ -94,8 +95,10 @@ Maps = Annotated[
 ]
 
 
-def _report(workspace: Workspace, cohort: Cohort, offer: Offer, maps: list[str]) -> Report:
-    report = import_report(workspace, cohort, offer, Choices(read_maps(workspace, cohort, offer, maps)))
+def _report(
+    workspace: Workspace, cohort: Cohort, offer: Offer, maps: list[str], local: Definition | None = None
+) -> Report:
+    report = import_report(workspace, cohort, offer, Choices(read_maps(workspace, cohort, offer, maps), local=local))
     check_chosen(report.gaps, "Add the parameter map, with the value “THEIRS=...”.")
     return report
 
@@ -194,8 +197,8 @@ def change_definition(
     What others have changed meanwhile is kept, or refuses it. So does another name or description.
     """
     _check_unrenamed(phenotype, file)
-    report = _report(workspace, cohort, offer, maps)
-    before, after = definition_seen(workspace, phenotype, revision), report.definition
+    before = definition_seen(workspace, phenotype, revision)
+    after = (report := _report(workspace, cohort, offer, maps, before)).definition
     changes = ["the anchors"] * (before.anchors != after.anchors) + changed_settings(before, after)
     summary = f"Changed {', '.join(changes)} through the API"
     edited = edit_definition(workspace, phenotype.id, lambda _: after, summary, author, revision)
