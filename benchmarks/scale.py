@@ -23,7 +23,9 @@ from anchorlab.core.definition import Definition
 from anchorlab.services.cohorts import cohort_named
 from anchorlab.services.fitting import compute_fit
 from anchorlab.services.workspace import open_workspace
+from threadpoolctl import threadpool_limits
 
+threadpool_limits(1)  # as in the worker; idle threads spin, which would count as CPU time
 workspace = open_workspace()
 cohort = cohort_named(workspace, "big")
 for anchors in json.loads(sys.argv[1]):
