@@ -30,7 +30,10 @@ document.addEventListener("htmx:after:request", (event) => {
   }
 });
 document.addEventListener("htmx:error", (event) => showError(event.detail.ctx?.sourceElement, OFFLINE));
-addEventListener("unhandledrejection", ({ reason }) => toast(reason.message, { failed: true }));
+addEventListener("unhandledrejection", (event) => {
+  toast(event.reason.message, { failed: true });
+  if (event.reason.message === OFFLINE) event.preventDefault(); // no fault of the page's, and the user has been told
+});
 
 document.addEventListener("htmx:after:swap", ({ detail: { ctx } }) => {
   if (ctx.target?.id === "sheet" && !ctx.target.open) open(ctx.target);

@@ -141,6 +141,8 @@ def test_quick_keys_a_lost_connection_and_an_old_link_mislead_nobody(workspace, 
 
     server.stop()
     expect(page.locator("#status")).to_have_text("Not connected")
+    page.keyboard.press("u")
+    expect(page.locator("#toast")).to_contain_text("cannot be reached")
     for anchors in (["confused", "agitated"], ["confused"]):
         edit_definition(workspace, phenotype.id, lambda _, new=anchors: Definition.typed(new), "Edited", "other")
     server.start()
