@@ -27,7 +27,5 @@ def offset_of(zone: str) -> float:
 
 def suffix_of(offset: float) -> str:
     """As ISO 8601 writes it."""
-    if math.isnan(offset):
-        return ""
     hours, minutes = divmod(int(abs(offset)) // 60, 60)
     return f"{'-' if offset < 0 else '+'}{hours:02}:{minutes:02}"

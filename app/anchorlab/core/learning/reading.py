@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from anchorlab.core.anchoring import Anchoring
-from anchorlab.core.arrays import Bools, Floats, Ints
+from anchorlab.core.arrays import Bools, Floats, Ints, run_firsts
 from anchorlab.core.definition import Definition
 from anchorlab.core.index import Index
 from anchorlab.core.learning.features import feature_scope
@@ -58,5 +58,5 @@ def _strongest_of_each_row(rows: Ints, weights: Floats) -> Bools:
     (candidates,) = weights.nonzero()
     ranked = candidates[np.lexsort((-weights[candidates], rows[candidates]))]
     taken = np.zeros(len(rows), bool)
-    taken[ranked[rows[ranked].searchsorted(rows[ranked])]] = True
+    taken[ranked[run_firsts(rows[ranked])]] = True
     return taken

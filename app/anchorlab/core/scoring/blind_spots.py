@@ -10,7 +10,7 @@ from anchorlab.core.definition import Scope, Window
 from anchorlab.core.index import Index
 from anchorlab.core.scope import positions_in_scope
 from anchorlab.core.scoring.scorer import Scorer
-from anchorlab.core.scoring.sight import live_index
+from anchorlab.core.scoring.sight import without_sources
 from anchorlab.core.windows import time_zero
 
 _MOST_NAMED = 10
@@ -21,20 +21,21 @@ def blind_spots(scorer: Scorer, index: Index) -> dict[str, Bools]:
     definition = scorer.definition
     scopes = [definition.learn_from.scope, *(anchor.scope for anchor in definition.anchors if not anchor.evaluate_only)]
     windows = dict.fromkeys(filter(None, [*definition.windows, *(scope.window for scope in scopes)]))
+    ignored = scorer.unmet_sources(index)
+    timed = without_sources(index, [*ignored, *definition.learn_from.training_only]) if windows else index
     found: dict[str, Bools] = {}
     for sentence, rows in (
-        *(spot for window in windows for spot in _untimed(scorer, index, window)),
+        *(spot for window in windows for spot in _untimed(timed, window)),
         *(spot for scope in dict.fromkeys(scopes) for spot in _out_of_scope(index, scope)),
-        *_unmet(scorer, index),
+        *_unmet(index, ignored),
     ):
         if rows.any():
             found[sentence] = found.get(sentence, False) | rows
     return found
 
 
-def _untimed(scorer: Scorer, index: Index, window: Window) -> Iterator[tuple[str, Bools]]:
-    live = live_index(scorer.without_unmet(index), replace(scorer.definition.learn_from, as_of=None))
-    lacking, notes, facts = np.isnat(time_zero(live, window.zero)), live.notes, live.facts
+def _untimed(index: Index, window: Window) -> Iterator[tuple[str, Bools]]:
+    lacking, notes, facts = np.isnat(time_zero(index, window.zero)), index.notes, index.facts
     if not window.keep_without_zero:
         zero = f"“{window.zero}” with a time such as 2024-01-31T14:30" if window.zero else "a dated note or event"
         yield f"There is no time zero, so nothing that the model times from it was read. It needs {zero}.", lacking
@@ -53,8 +54,8 @@ def _out_of_scope(index: Index, scope: Scope) -> Iterator[tuple[str, Bools]]:
         yield f"No note has {wanted}, which is where the model or an anchor looks.", rows
 
 
-def _unmet(scorer: Scorer, index: Index) -> Iterator[tuple[str, Bools]]:
-    if not (ignored := scorer.unmet_sources(index)):
+def _unmet(index: Index, ignored: list[str]) -> Iterator[tuple[str, Bools]]:
+    if not ignored:
         return
     facts = index.facts
     codes = np.repeat(np.isin(facts.sources, ignored), np.diff(facts.source_start))

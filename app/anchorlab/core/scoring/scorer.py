@@ -11,14 +11,14 @@ from anchorlab.core.arrangement import Tables, arrange
 from anchorlab.core.arrays import Floats
 from anchorlab.core.columns import Columns, joined
 from anchorlab.core.context.cues import Cues, load_cues
-from anchorlab.core.definition import Definition, Sources
+from anchorlab.core.definition import Definition
 from anchorlab.core.facts import key_of
 from anchorlab.core.index import Index, Progress, build_index, no_progress
 from anchorlab.core.learning.model import Model, capped
 from anchorlab.core.learning.reading import Reading, read_index
 from anchorlab.core.patterns import Words, parse
 from anchorlab.core.records import HIERARCHY_COLUMNS, Records, Unit
-from anchorlab.core.scoring.sight import live_index
+from anchorlab.core.scoring.sight import live_index, without_sources
 
 
 @dataclass(frozen=True)
@@ -79,7 +79,7 @@ class Scorer:
         return [source for source in index.facts.sources if source not in self._known_sources]
 
     def without_unmet(self, index: Index) -> Index:
-        return live_index(index, Sources(training_only=tuple(self.unmet_sources(index))))
+        return without_sources(index, self.unmet_sources(index))
 
     @cached_property
     def _known_sources(self) -> set[str]:

@@ -1,5 +1,6 @@
 """What a live score may see. Whatever it may not is taken out of the index, so that no later step can reach it."""
 
+from collections.abc import Collection
 from dataclasses import replace
 
 import numpy as np
@@ -14,15 +15,21 @@ from anchorlab.core.windows import inside
 
 def live_index(index: Index, sources: Sources) -> Index:
     """Without the training-only sources, and then without what came after the moment, which they must not set."""
-    if sources.training_only:
-        allowed = np.ones(len(index.facts.keys), bool)
-        for source in sources.training_only:
-            allowed[index.facts.codes_of(key_of(source))] = False
-        index = _keeping(index, np.ones(len(index.notes.row), bool), allowed[index.facts.code])
+    index = without_sources(index, sources.training_only)
     if sources.as_of:
         passed = inside(index, sources.as_of)
         index = _keeping(index, passed.notes, passed.facts)
     return index
+
+
+def without_sources(index: Index, sources: Collection[str]) -> Index:
+    """Without the facts of these event sources and attributes."""
+    if not sources:
+        return index
+    allowed = np.ones(len(index.facts.keys), bool)
+    for source in sources:
+        allowed[index.facts.codes_of(key_of(source))] = False
+    return _keeping(index, np.ones(len(index.notes.row), bool), allowed[index.facts.code])
 
 
 def index_until(index: Index, moments: Times) -> Index:

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from anchorlab.core.arrays import Bools, Floats
+from anchorlab.core.arrays import Bools, Floats, run_firsts
 from anchorlab.core.validation.measures import (
     Figure,
     Figures,
@@ -23,7 +23,7 @@ def bootstrap(case: Bools, selected: Bools, ranked: bool) -> Figures:
     kind = case + 2 * selected
     kind = kind if ranked else np.sort(kind)
     # Like neighbours are resampled as one run, which is many times quicker and gives the same distribution.
-    starts = np.flatnonzero(np.diff(kind, prepend=-1))
+    starts = run_firsts(kind)
     runs = np.diff(starts, append=len(kind))
     is_case, is_selected = kind[starts] % 2 == 1, kind[starts] >= 2
 

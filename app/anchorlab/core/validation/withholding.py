@@ -122,7 +122,7 @@ def _figures(resized: list[StandIn], selected: Bools, measure: Callable[[Answers
     # Rounding can move a figure by a patient, which matters where all were read and an interval has no width.
     slack = {name: resized[0].rounded / max(1, whole) for name, whole in wholes.items()}
     figures = {name: _spanning([trial[name] for trial in trials], slack[name]) for name in trials[0]}
-    if resized[0].blurs or figures.get("auc_pr", Figure()).estimate is None:
+    if resized[0].blurs:
         read["auc_pr"] = 0  # it also depends on where the masked patients are ranked, so the extremes are no range
     return {name: figure if read[name] >= SMALLEST_SHOWN else Figure() for name, figure in figures.items()}
 
