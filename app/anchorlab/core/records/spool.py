@@ -1,0 +1,172 @@
+"""Keep an import's long columns in mapped files, which the system can move out of memory, and work on them in batches.
+
+A spooled column is an ordinary column to pandas, Arrow and NumPy. But an operation that makes a new column from it
+makes all of that in memory, and Arrow's `take` first copies the whole of the old one. The functions here do neither.
+"""
+
+import mmap
+import tempfile
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from contextvars import ContextVar
+from pathlib import Path
+from typing import IO, Any, TypeAlias, TypeVar
+from weakref import WeakSet
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from anchorlab.core.arrays import Bools, Ints
+from anchorlab.core.records.columns import picked
+
+Column: TypeAlias = "pd.Series[Any]"
+Numbers = TypeVar("Numbers", bound=NDArray[Any])
+
+BATCH_BYTES = 8_000_000
+HELD_BYTES = 32_000_000  # stay in memory, so that a small import writes no file
+SMALLEST_BYTES = 4_096  # anything shorter takes less memory than its description would
+_FILE_BYTES = 2**28  # each mapping keeps a file open, so there must be few
+_ALIGNMENT = 64
+
+
+class _Spool:
+    """Files without names, which no kill can leave behind. Each is gone once nothing refers to what it holds."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder, self.held, self.closing = folder, 0, ExitStack()
+        self.mappings: WeakSet[mmap.mmap] = WeakSet()
+        self._last: tuple[IO[bytes], mmap.mmap] | None = None
+
+    def wants(self, size: int) -> bool:
+        self.held += size
+        return self.held > HELD_BYTES and size >= SMALLEST_BYTES
+
+    def write(self, content: memoryview) -> memoryview:
+        """The same bytes, in a file. They are not written through the mapping, where a full disk would be a crash."""
+        if self._last is None or self._last[0].tell() + content.nbytes > len(self._last[1]):
+            self.closing.close()
+            file = self.closing.enter_context(tempfile.TemporaryFile(dir=self.folder))  # noqa: SIM115
+            file.truncate(max(_FILE_BYTES, content.nbytes + _ALIGNMENT))
+            self._last = file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+            self.mappings.add(self._last[1])
+        file, mapping = self._last
+        start = file.tell()
+        file.writelines([content, bytes(-content.nbytes % _ALIGNMENT)])
+        file.flush()
+        return memoryview(mapping)[start : start + content.nbytes]
+
+
+_current: ContextVar[_Spool | None] = ContextVar("spool", default=None)
+
+
+@contextmanager
+def spooling(folder: Path) -> Iterator[None]:
+    """Spool to this folder meanwhile, unless that is being done already. At other times, all stays in memory."""
+    spool = _current.get() or _Spool(folder)
+    token = _current.set(spool)
+    try:
+        yield
+    finally:
+        _current.reset(token)
+        if _current.get() is None:
+            spool.closing.close()
+
+
+def release_pages() -> None:
+    """Let go of the spooled pages that have been read. They come back by themselves when they are needed."""
+    if (spool := _current.get()) and hasattr(mmap, "MADV_DONTNEED"):
+        for mapping in spool.mappings:
+            mapping.madvise(mmap.MADV_DONTNEED)
+
+
+def spooled(array: pa.Array) -> pa.Array:
+    """The same Arrow array, in the spool."""
+    if (spool := _current.get()) is None or not spool.wants(array.nbytes):
+        return array
+    batch = pa.record_batch([array], [""])
+    return pa.ipc.read_record_batch(pa.py_buffer(spool.write(memoryview(batch.serialize()))), batch.schema).column(0)
+
+
+def spooled_numbers(numbers: Numbers) -> Numbers:
+    """The same one-dimensional NumPy array, in the spool, where it cannot be changed."""
+    if (spool := _current.get()) is None or not spool.wants(numbers.nbytes):
+        return numbers
+    release_pages()
+    written = spool.write(np.ascontiguousarray(numbers).view(np.uint8).data)
+    return np.frombuffer(written, numbers.dtype)  # type: ignore[return-value]
+
+
+def in_arrow(column: Column) -> pa.ChunkedArray:
+    """A column of text as Arrow holds it."""
+    texts = pa.array(column.array, pa.large_string())
+    return texts if isinstance(texts, pa.ChunkedArray) else pa.chunked_array([texts])
+
+
+def text_column(parts: Iterable[Any], index: "pd.Index[Any] | None" = None) -> "pd.Series[str]":
+    """Arrow arrays of text, chunked or not, as one column."""
+    chunks = [chunk for part in parts for chunk in getattr(part, "chunks", [part])]
+    return pd.Series(pd.array(pa.chunked_array(chunks, pa.large_string()), "str"), index, copy=False)
+
+
+def repeated(text: str, index: "pd.Index[Any]") -> "pd.Series[str]":
+    """A column with one text on every row, which takes hardly any memory."""
+    chunk = pa.repeat(pa.scalar(text, pa.large_string()), max(1, min(len(index), BATCH_BYTES // (8 + len(text)))))
+    return text_column((chunk[: len(index) - start] for start in range(0, len(index), len(chunk))), index)
+
+
+def slices(rows: int, size: int) -> Iterator[slice]:
+    """Divide rows that take so many bytes in all into batches. There is always at least one."""
+    step = max(1, rows * BATCH_BYTES // max(size, 1))
+    for start in range(0, max(rows, 1), step):
+        yield slice(start, start + step)
+        if step < rows:
+            release_pages()
+
+
+def by_batches(function: Callable[[Column], Column], column: Column) -> Column:
+    """`function(column)` for a column of text, where the function treats each row by itself. New text is spooled."""
+    if (size := column.array.nbytes) < SMALLEST_BYTES:
+        return function(column)
+    parts = []
+    for batch in (column.iloc[rows] for rows in slices(len(column), size)):
+        result = function(batch)
+        if result.dtype != "str":
+            parts.append(result.to_numpy())
+        elif result is batch or in_arrow(result).equals(in_arrow(batch)):
+            parts.append(in_arrow(batch))
+        else:
+            parts.append(spooled(in_arrow(result).combine_chunks()))
+    if isinstance(parts[0], np.ndarray):
+        return pd.Series(np.concatenate(parts), column.index, name=column.name, copy=False)
+    return text_column(parts, column.index).rename(column.name)
+
+
+def texts_at(texts: pa.ChunkedArray, positions: Ints) -> pa.ChunkedArray:
+    """The texts at these positions, spooled."""
+    batches = slices(len(positions), len(positions) * texts.nbytes // max(len(texts), 1))
+    parts = [spooled(picked(texts, positions[batch]).combine_chunks()) for batch in batches]
+    return pa.chunked_array(parts, pa.large_string())
+
+
+def rows_at(rows: pd.DataFrame, positions: Ints) -> pd.DataFrame:
+    """`rows.take(positions)`, spooled."""
+    if len(positions) == len(rows) and (positions[1:] > positions[:-1]).all():
+        return rows
+    index = rows.index.take(positions)
+
+    def taken(column: Column) -> Column:
+        if column.dtype == "str" and column.array.nbytes >= SMALLEST_BYTES:
+            return text_column([texts_at(in_arrow(column), positions)], index)
+        if isinstance(column.dtype, np.dtype) and column.dtype.kind != "O":
+            return pd.Series(spooled_numbers(column.to_numpy()[positions]), index, copy=False)
+        return pd.Series(column.array.take(positions), index, column.dtype, copy=False)
+
+    columns = {number: taken(column) for number, (_, column) in enumerate(rows.items())}
+    return pd.DataFrame(columns, index, copy=False).set_axis(rows.columns, axis=1)
+
+
+def kept(rows: pd.DataFrame, wanted: "pd.Series[bool] | Bools") -> pd.DataFrame:
+    """`rows[wanted]`, spooled, and without a copy in the usual case that all are wanted."""
+    return rows if wanted.all() else rows_at(rows, np.flatnonzero(wanted))
