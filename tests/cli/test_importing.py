@@ -5,6 +5,8 @@ from contextlib import closing
 import pandas as pd
 import pytest
 
+from anchorlab.ingest.read import read_records
+from anchorlab.services.admin.erase import erase_pending, request_erasure
 from anchorlab.services.cohorts.cohorts import cohort_named
 from anchorlab.services.cohorts.versions import stored_records
 
@@ -157,3 +159,21 @@ def test_ids_that_an_export_has_defused_are_found_again(anchorlab, tmp_path):
     anchorlab("rank", "--cohort", "all", "--anchor", "confused", "--out", tmp_path / "ranked.csv")
     again = anchorlab("cohort", "subset", "again", "--cohort", "all", "--patients", tmp_path / "ranked.csv")
     assert again.out.startswith("again\t4 patients")
+
+
+@one_database
+@pytest.mark.parametrize(("patient", "notes"), [("2", 1), ("3", 2)], ids=["the erased patient", "another"])
+def test_an_import_follows_an_erasure_but_never_undoes_it(anchorlab, workspace, write, monkeypatch, patient, notes):
+    anchorlab("import", write("a.csv", "patient_id,text\n1,Calm.\n2,Confused.\n"), "--cohort", "C")
+
+    def read_during_erasure(*arguments):
+        cohort = cohort_named(workspace, "C")
+        request_erasure(workspace, cohort, ["2"])
+        erase_pending(workspace, cohort.id)
+        return read_records(*arguments)
+
+    monkeypatch.setattr("anchorlab.cli.commands.importing.read_records", read_during_erasure)
+    more = write("b.csv", f"patient_id,text\n{patient},Drowsy.\n")
+    result = anchorlab("import", more, "--cohort", "C")
+    assert ("was erased while" in result.err) == (patient == "2")
+    assert cohort_named(workspace, "C").counts["notes"] == notes

@@ -43,6 +43,7 @@ def survey(paths: Sequence[Path], encoding: str = UTF8, headers: HeaderChoice | 
             if _is_meant_as_data(file) or isinstance(error, LimitError):
                 raise
             surveyed.notices.append(f"Left out {file.name}: {error}")
+        file.forget_head()
     for what, names in surveyed.unread.items():
         others = f" and {len(names) - 1:,} more like it" if len(names) > 1 else ""
         surveyed.notices.append(f"Left out {names[0]}{others}: it is {what}")

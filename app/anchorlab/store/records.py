@@ -31,6 +31,7 @@ from sqlalchemy import (
 
 from anchorlab.core.arrays import Ints
 from anchorlab.core.records.log import COLUMNS, KINDS, Kind
+from anchorlab.core.records.spool import batches_of, spooled
 from anchorlab.core.records.tables import table
 from anchorlab.store.cohorts import cohorts
 from anchorlab.store.engine.database import insert_rows, metadata, owner_column
@@ -72,9 +73,12 @@ features = Table(
 
 def batches(rows: pd.DataFrame) -> Iterator[pd.DataFrame]:
     """The rows with their positions, a transaction's worth at a time."""
-    for start in range(0, len(rows), ROWS_PER_TRANSACTION):
-        batch = rows.iloc[start : start + ROWS_PER_TRANSACTION]
-        yield batch.assign(position=range(start, start + len(batch)))
+    position = 0
+    for some in batches_of(rows):  # fewer, if they are long
+        for start in range(0, len(some), ROWS_PER_TRANSACTION):
+            batch = some.iloc[start : start + ROWS_PER_TRANSACTION]
+            yield batch.assign(position=range(position, position + len(batch)))
+            position += len(batch)
 
 
 def insert_batch(db: Connection, kind: Kind, entry_id: int, batch: pd.DataFrame) -> None:
@@ -107,9 +111,8 @@ def read_table(db: Connection, kind: Kind, entry_ids: Sequence[int], with_text: 
     query = select(*columns.values()).where(source.c.entry_id.in_(entry_ids)).order_by(*source.primary_key)
     schema = pa.schema((name, types.get(name, pa.large_string())) for name in columns)
     partitions = db.execute(query.execution_options(yield_per=_ROWS_PER_READ)).partitions()
-    rows = pa.Table.from_batches(
-        (pa.record_batch(list(zip(*part, strict=True)), schema) for part in partitions), schema
-    )
+    read = (pa.record_batch(list(zip(*part, strict=True)), schema) for part in partitions)
+    rows = pa.Table.from_batches((pa.record_batch(list(map(spooled, batch.columns)), schema) for batch in read), schema)
     keys = rows["entry_id"].to_numpy() * ROWS_PER_ENTRY + rows["position"].to_numpy()
     frame = rows.select(COLUMNS[kind]).to_pandas()
     if "time" in frame:

@@ -142,14 +142,29 @@ def test_an_interrupted_import_leaves_nothing(workspace, small, step):
 
 
 @pytest.mark.parametrize("step", ["Joining the records that are there", "Reading the notes", "Saving the records"])
-def test_of_two_imports_at_once_the_slower_is_refused_and_nothing_is_lost(workspace, small, step):
+def test_of_two_imports_at_once_the_slower_follows_the_quicker_and_keeps_its_languages(workspace, small, step):
     def overtake(now, _):
-        if now == step:
-            import_records(workspace, "small", records_of({"9": "Quicker."}))
+        if now == step and get_cohort(workspace, small.id) == small:
+            import_records(workspace, "small", records_of({"9": "Quicker."}), ["en", "no"])
 
+    grown = import_records(workspace, "small", MORE, progress=overtake).cohort
+    assert (texts(workspace), traces(workspace)) == ([*FIRST.notes.text, "Quicker.", *MORE.notes.text], (5, 1))
+    assert grown.languages == ["en", "no"]
+
+
+def test_two_imports_that_create_one_cohort_both_count(workspace):
+    def overtake(*_):
+        if not list_cohorts(workspace):
+            import_records(workspace, "small", FIRST)
+
+    import_records(workspace, "small", MORE, progress=overtake)
+    assert texts(workspace) == [*FIRST.notes.text, *MORE.notes.text]
+
+
+def test_an_import_into_a_cohort_that_is_deleted_meanwhile_is_refused(workspace, small):
     with pytest.raises(UserError, match="Someone else changed"):
-        import_records(workspace, "small", MORE, progress=overtake)
-    assert (texts(workspace), traces(workspace)) == ([*FIRST.notes.text, "Quicker."], (3, 1))
+        import_records(workspace, "small", MORE, progress=lambda *_: delete_cohort(workspace, small))
+    assert (list_cohorts(workspace), traces(workspace)) == ([], (0, 0))
 
 
 def test_a_cohort_can_be_renamed_during_an_import_and_deleted_without_a_trace(workspace, small):

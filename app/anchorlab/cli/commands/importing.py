@@ -5,23 +5,28 @@ from pathlib import Path
 from typing import Annotated, get_args
 
 import typer
+from sqlalchemy import Connection
 
 from anchorlab.cli.options import CohortName, audited, author, showing_progress, tell, write_table
 from anchorlab.core.errors import UserError
 from anchorlab.core.prose import counted
 from anchorlab.core.records.merge import has_stays
+from anchorlab.core.records.spool import spooling
 from anchorlab.core.records.tables import Unit
 from anchorlab.ingest.columns.mapping import ImportMapping, Role
 from anchorlab.ingest.read import ReadOptions, read_query, read_records
 from anchorlab.ingest.source.files import UTF8
+from anchorlab.services.admin.ledger import check_not_erased
 from anchorlab.services.base.workspace import open_workspace
 from anchorlab.services.cohorts.cohorts import cohort_if_any
-from anchorlab.services.imports.add_records import add_records, preview_changes, settings_for
+from anchorlab.services.imports.add_records import add_in_turn, preview_changes, settings_for
 from anchorlab.services.imports.identifiers import stored_identifiers
 from anchorlab.services.imports.language_fit import evident_languages
 from anchorlab.services.imports.outcome import ImportReport, report_of
 from anchorlab.services.imports.saved_mappings import mapping_file, save_mapping
 from anchorlab.store.accounts import AccessScope
+from anchorlab.store.cohorts import Cohort
+from anchorlab.store.engine.database import now
 
 app = typer.Typer()
 
@@ -54,7 +59,7 @@ def import_(
     if bool(database_url) != bool(query) or bool(paths) == bool(query):
         raise UserError("Give either the files to import, or both --database-url and --query.")
     _check_not_input(paths or [], [mapping_out, rejected])
-    workspace = open_workspace()
+    workspace, began = open_workspace(), now()
     base = cohort_if_any(workspace, cohort)
     settings = settings_for(workspace, base, cohort, language.replace(",", " ").split(), unit, time_zone)
     options = ReadOptions(
@@ -68,7 +73,7 @@ def import_(
         time_zones=settings.time_zones,
     )
     action = "previewed an import" if dry_run else "imported records"
-    with audited(workspace, action, base) as entry, showing_progress() as progress:
+    with audited(workspace, action, base) as entry, showing_progress() as progress, spooling(workspace.home):
         entry.detail = "" if base else f"as the new cohort “{cohort}”"
         if paths:
             reading = read_records(paths, options, lambda step: progress(step, 0))
@@ -91,13 +96,18 @@ def import_(
                 tell(notice)
             print(changes.summary(done=False))
             return
-        imported = add_records(
+
+        def finish(db: Connection, published: Cohort) -> None:
+            check_not_erased(workspace, published, reading.records, began)
+            save_mapping(db, published.id, reading.mapping)
+
+        imported = add_in_turn(
             workspace,
             base,
             settings,
             reading.records,
             progress,
-            lambda db, to: save_mapping(db, to.id, reading.mapping),
+            finish,
             origins=reading.origins,
             author=author(),
             only_adds=only_add,

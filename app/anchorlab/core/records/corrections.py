@@ -15,7 +15,8 @@ import pandas as pd
 
 from anchorlab.core.arrays import Bools, Ints
 from anchorlab.core.records.log import Kind, all_rows
-from anchorlab.core.records.merge import among, pair_up
+from anchorlab.core.records.merge import among, pair_up, with_digests
+from anchorlab.core.records.spool import rows_at
 
 _ALIKE = 0.5  # the share of runs of three letters that an edited text has in common with its original
 _DISTINCTIVE_CHARACTERS = 20  # a shorter text, such as "Slept well.", is written again on other days
@@ -51,8 +52,8 @@ class _Files(NamedTuple):
 
     def is_unique(self, rows: pd.DataFrame, columns: list[str]) -> Bools:
         """Whether no other row of either file has these values."""
-        repeated = pd.concat([file.loc[file.duplicated(columns), columns] for file in self])
-        return ~among(rows[columns], repeated)
+        files = (with_digests(file[columns]) for file in self)
+        return ~among(with_digests(rows[columns]), pd.concat([file[file.duplicated()] for file in files]))
 
 
 _Judge: TypeAlias = Callable[[pd.DataFrame, pd.DataFrame, _Files], Ints]  # the certainty of each old and new pair
@@ -150,7 +151,7 @@ def find_correction(
     is_saved_over = same_name and bool(earlier.time.take(gone).notna().all())
     most_deleted = _most_deleted(int(in_scope.sum()), has_edits, is_saved_over)
     if kind in LABELS and not len(added) and len(gone) <= most_deleted:
-        removed = gone[_were_deleted(earlier.take(gone), later, has_edits and len(gone) <= _FEW)]
+        removed = gone[_were_deleted(rows_at(earlier, gone), later, has_edits and len(gone) <= _FEW)]
     doubtful = all_rows([] if moves_on else [np.setdiff1d(gone, removed), old[~believed]])
     return Correction(old[believed], removed, doubtful)
 
@@ -181,11 +182,11 @@ def _edited_rows(kind: Kind, files: _Files, missing: Bools, fresh: Bools) -> tup
         same = [name for name in files.earlier.columns if name not in differing | ignored]
         if "time" in differing:  # so that a series of like rows is paired in its order
             old_left, new_left = _by_time(files.earlier, old_left), _by_time(files.later, new_left)
-        in_old, in_new = pair_up(files.earlier.take(old_left), files.later.take(new_left), same)
+        in_old, in_new = pair_up(rows_at(files.earlier, old_left), rows_at(files.later, new_left), same)
         if not len(in_old):
             continue
         old, new = old_left[in_old], new_left[in_new]
-        was, now = files.earlier.take(old).reset_index(drop=True), files.later.take(new).reset_index(drop=True)
+        was, now = (rows_at(file, rows).reset_index(drop=True) for file, rows in zip(files, (old, new), strict=True))
         certainty = judge(was, now, files)
         paired = certainty > MatchConfidence.NO
         if id_column := ID_COLUMNS.get(kind):  # two ids are two records

@@ -19,8 +19,9 @@ from anchorlab.core.records.log import (
     all_rows,
     packed_patients,
 )
-from anchorlab.core.records.merge import among, is_in, pair_up, retracted
+from anchorlab.core.records.merge import among, distinct, is_in, pair_up, retracted
 from anchorlab.core.records.replacement import Effects, with_removals
+from anchorlab.core.records.spool import kept, spooled_numbers
 from anchorlab.core.records.tables import IDS, Records, SourceTable
 
 
@@ -48,7 +49,7 @@ def with_import(
             {
                 "patients": people_positions[number],
                 "notes": positions["notes"][origin.notes],
-                "events": positions["events"][origin.events],
+                "events": spooled_numbers(positions["events"][origin.events]),
                 "hierarchy": positions["hierarchy"][origin.hierarchy],
                 "retractions": positions["retractions"] if number == 0 else all_rows([]),
             },
@@ -76,7 +77,8 @@ def without_patients(log: Log, patient_ids: Collection[str]) -> Log:
         for kind, rows in log.tables.items()
         if "patient_id" in rows
     }
-    for id_column, rows in (("note_id", notes[theirs["notes"]]), ("event_id", events[theirs["events"]])):
+    their_events = kept(events, theirs["events"])
+    for id_column, rows in (("note_id", kept(notes, theirs["notes"])), ("event_id", their_events)):
         theirs["retractions"] |= (retractions.patient_id == "").to_numpy() & retracted(
             retractions, rows.assign(patient_id=""), id_column
         )
@@ -85,9 +87,11 @@ def without_patients(log: Log, patient_ids: Collection[str]) -> Log:
     their_notes = log.rows("notes", np.flatnonzero(theirs["notes"] & log.named("notes")))
     outdated = outdated[among(log.rows("notes", outdated, ["time"]), their_notes)]
     theirs["notes"][outdated[among(log.rows("notes", outdated, ["time", "text"]), their_notes)]] = True
-    theirs["hierarchy"] = _links_above(log, events[theirs["events"]])
+    theirs["hierarchy"] = _links_above(log, their_events)
     if theirs["hierarchy"].any():
-        theirs["hierarchy"] &= ~_links_above(log, events[log.named("events") & ~theirs["events"]])
+        theirs["hierarchy"] &= ~_links_above(
+            log, kept(events[["source", "code"]], log.named("events") & ~theirs["events"])
+        )
 
     erased = log.without(theirs)
     entries = (
@@ -123,7 +127,7 @@ def without_columns(
 def _origin_of_the_rest(records: Records, origins: Sequence[SourceTable]) -> list[SourceTable]:
     """A nameless origin for whatever the given ones do not account for."""
     patients, notes, events, hierarchy = (
-        np.delete(np.arange(len(getattr(records, kind))), all_rows(getattr(origin, kind) for origin in origins))
+        _left_out(len(getattr(records, kind)), [getattr(origin, kind) for origin in origins])
         for kind in (*PATIENT_KINDS, "hierarchy")
     )
     attributes = [name for name in records.attributes if not any(name in origin.attributes for origin in origins)]
@@ -133,11 +137,18 @@ def _origin_of_the_rest(records: Records, origins: Sequence[SourceTable]) -> lis
     return [rest] if is_needed else []
 
 
+def _left_out(count: int, parts: list[Ints]) -> Ints:
+    is_left_out = np.ones(count, bool)
+    for part in parts:
+        is_left_out[part] = False
+    return np.flatnonzero(is_left_out)
+
+
 def _stored_once(log: Log, kind: Kind, rows: pd.DataFrame) -> tuple[pd.DataFrame, Ints]:
     """The log's table with the rows that it lacks, and the position in it of each of the rows."""
     table, known = log.tables[kind], log.named(kind)
     if table.empty:
-        return rows.reset_index(drop=True), np.arange(len(rows))
+        return rows.reset_index(drop=True), spooled_numbers(np.arange(len(rows)))
     if rows.empty:
         return table, all_rows([])
     if "patient_id" in table:
@@ -149,13 +160,13 @@ def _stored_once(log: Log, kind: Kind, rows: pd.DataFrame) -> tuple[pd.DataFrame
     positions[in_rows] = candidates[in_candidates]
     is_new = positions < 0
     positions[is_new] = len(table) + np.arange(is_new.sum())
-    return pd.concat([table, rows if is_new.all() else rows[is_new]], ignore_index=True), positions
+    return pd.concat([table, kept(rows, is_new)], ignore_index=True), positions
 
 
 def _links_above(log: Log, events: pd.DataFrame) -> Bools:
     """The links of the hierarchy that lead up from these events' codes, at any height."""
     links = log.tables["hierarchy"][["source", "code", "parent"]].apply(lambda column: column.str.lower())
-    codes = events[["source", "code"]].drop_duplicates().apply(lambda column: column.str.lower())
+    codes = distinct(events[["source", "code"]]).apply(lambda column: column.str.lower())
     reached = np.zeros(len(links), bool)
     while (step := among(links[["source", "code"]], codes) & ~reached).any():
         reached |= step

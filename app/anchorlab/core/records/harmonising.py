@@ -4,6 +4,8 @@ from dataclasses import replace
 
 import pandas as pd
 
+from anchorlab.core.records.merge import distinct
+from anchorlab.core.records.spool import by_batches
 from anchorlab.core.records.tables import Records
 
 
@@ -15,7 +17,7 @@ def with_known_labels(new: Records, note_types: "pd.Series[str]", events: pd.Dat
     labels = labels.where(labels.isin(known), labels.str.lower().map(spellings)).fillna(labels).astype("str")
     hierarchy = new.hierarchy
     if len(hierarchy):
-        used = pd.concat([part[["source", "code"]] for part in (events, new.events)]).drop_duplicates()
+        used = distinct(*(part[["source", "code"]] for part in (events, new.events)))
         for source in set(hierarchy.source) - set(used.source):
             in_source = hierarchy.source == source
             if len(users := used.source[used.code.isin(hierarchy.code[in_source])]):
@@ -39,11 +41,17 @@ def known_spellings(new_ids: "pd.Series[str]", known_ids: "pd.Series[str]") -> d
     return dict(zip(new[differs], spelled[differs], strict=True))
 
 
+def respelled(ids: "pd.Series[str]", renamed: dict[str, str]) -> "pd.Series[str]":
+    """The ids, each in its new spelling if it has one."""
+    spellings = pd.Series(renamed)
+    return by_batches(lambda some: some.map(spellings).fillna(some).astype("str"), ids)
+
+
 def with_patient_ids(records: Records, renamed: dict[str, str]) -> Records:
     """The records with these patients under other ids."""
 
     def rename(rows: pd.DataFrame) -> pd.DataFrame:
-        ids = rows.patient_id.map(renamed).fillna(rows.patient_id).astype("str")
+        ids = respelled(rows.patient_id, renamed)
         if "visit_id" in rows:  # a table with only a stay id gives it as both
             rows = rows.assign(visit_id=rows.visit_id.mask(rows.visit_id == rows.patient_id, ids))
         return rows.assign(patient_id=ids)

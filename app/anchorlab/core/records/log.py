@@ -15,8 +15,9 @@ import pandas as pd
 import pyarrow as pa
 
 from anchorlab.core.arrays import Bools, Ints
-from anchorlab.core.records.columns import Texts, joined, picked
-from anchorlab.core.records.merge import merged_patients
+from anchorlab.core.records.columns import Texts, joined
+from anchorlab.core.records.merge import distinct, merged_patients
+from anchorlab.core.records.spool import in_arrow, rows_at, spooled, spooled_numbers, text_column, texts_at
 from anchorlab.core.records.tables import (
     EVENT_COLUMNS,
     HIERARCHY_COLUMNS,
@@ -39,11 +40,13 @@ COLUMNS: dict[Kind, tuple[str, ...]] = {
 }
 KINDS = tuple(COLUMNS)
 PATIENT_KINDS: tuple[Kind, ...] = ("patients", "notes", "events")  # a row of any of them puts a patient in the cohort
+_NOTES_PER_FETCH = 2_000
 
 
 def all_rows(parts: Iterable[Ints]) -> Ints:
     """These lists of positions, one after the other. There may be none."""
-    return np.concatenate([np.zeros(0, np.int64), *parts])
+    filled = [part for part in parts if len(part)]
+    return np.asarray(filled[0], np.int64) if len(filled) == 1 else np.concatenate([np.zeros(0, np.int64), *filled])
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,7 +95,10 @@ class Log:
 
     def named(self, kind: Kind) -> Bools:
         """The rows that some entry brought, whether or not a later one removed them."""
-        return self.mask(kind, all_rows(entry.brought(kind) for entry in self.entries))
+        chosen = np.zeros(len(self.tables[kind]), bool)
+        for file in (file for entry in self.entries for file in entry.files):
+            chosen[file.rows[kind]] = True
+        return chosen
 
     def current(self, kind: Kind) -> Ints:
         """The rows that the cohort now has, in the order in which they were last brought."""
@@ -103,14 +109,20 @@ class Log:
         return {kind: self._played(kind) for kind in KINDS}
 
     def _played(self, kind: Kind) -> Ints:
-        turn, turns_taken = np.full(len(self.tables[kind]), -1), 0
-        for entry in self.entries:
-            brought = entry.brought(kind)
-            turn[brought] = np.arange(turns_taken, turns_taken + len(brought))
-            turn[entry.removed[kind]] = -1
-            turns_taken += len(brought)
-        rows = np.flatnonzero(turn >= 0)
-        return rows[np.argsort(turn[rows], kind="stable")]
+        """From the last file back to the first: a row's last mention decides."""
+        is_decided, parts = np.zeros(len(self.tables[kind]), bool), []
+        for entry in reversed(self.entries):
+            is_decided[entry.removed[kind]] = True
+            for rows in (file.rows[kind] for file in reversed(entry.files)):
+                is_open = ~is_decided[rows]
+                parts.append(rows if is_open.all() else rows[is_open])
+                is_decided[rows] = True
+        return parts[0] if len(parts) == 1 else spooled_numbers(all_rows(reversed(parts)))
+
+    @cached_property
+    def ids(self) -> pd.DataFrame:
+        """Each pair of patient and stay that the cohort now has."""
+        return distinct(*(self.rows(kind, self.current(kind), IDS) for kind in PATIENT_KINDS))
 
     def is_empty(self) -> bool:
         """Whether the cohort now has no patient at all."""
@@ -124,20 +136,20 @@ class Log:
     def rows(self, kind: Kind, positions: Ints, columns: Sequence[str] | None = None) -> pd.DataFrame:
         """The table's rows at these positions, numbered afresh."""
         rows = self.tables[kind] if columns is None else self.tables[kind][list(columns)]
-        lacks_text = self.stored_texts is not None and "text" in rows
-        if not lacks_text and len(positions) == len(rows) and np.array_equal(positions, np.arange(len(rows))):
-            return rows  # spares a first import a copy of all its text
-        some = rows.drop(columns="text", errors="ignore").take(positions).reset_index(drop=True)
-        return some.assign(text=pd.array(self.texts(positions), "str"))[rows.columns] if "text" in rows else some
+        if self.stored_texts is None or "text" not in rows:
+            return rows_at(rows, positions).reset_index(drop=True)
+        some = rows_at(rows.drop(columns="text"), positions).reset_index(drop=True)
+        return some.assign(text=text_column([self.texts(positions)]))[rows.columns]
 
     def texts(self, positions: Ints) -> Texts:
         """The text of the notes at these positions."""
-        held = pa.array(self.tables["notes"].text.array, pa.large_string())
+        held = in_arrow(self.tables["notes"].text)
         if self.stored_texts is None or not (is_stored := positions < self.stored_texts.notes).any():
-            return picked(held, positions)
-        fetched = self.stored_texts.fetch(positions[is_stored])
-        both = joined(picked(held, positions[~is_stored]), fetched)
-        return both.take(np.argsort(np.argsort(is_stored, kind="stable")))
+            return texts_at(held, positions)
+        stored = np.split(positions[is_stored], range(_NOTES_PER_FETCH, is_stored.sum(), _NOTES_PER_FETCH))
+        fetched = (spooled(pa.array(self.stored_texts.fetch(some), pa.large_string())) for some in stored)
+        both = joined(texts_at(held, positions[~is_stored]), *fetched)
+        return texts_at(both, np.argsort(np.argsort(is_stored, kind="stable")))
 
     def patients(self) -> pd.DataFrame:
         """The cohort's people and stays, with a column for each attribute."""

@@ -1,5 +1,6 @@
 """Compare, select and merge rows of records."""
 
+import hashlib
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -9,12 +10,37 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from anchorlab.core.arrays import Bools, Ints
+from anchorlab.core.records.spool import batches_of, by_batches, kept, rows_at
 from anchorlab.core.records.tables import IDS, Records
 
 
 def comparable(values: "pd.Series[str]") -> "pd.Series[str]":
     """The values without a trailing ".0": files differ in whether 5 has passed through floating point."""
     return values.str.replace(r"^(-?\d+)\.0+$", r"\1", regex=True)
+
+
+def digest(text: str) -> str:
+    """A short stand-in by which a long text is compared."""
+    return hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()[:32]
+
+
+def with_digests(rows: pd.DataFrame) -> pd.DataFrame:
+    """The rows with a digest for any `text`, because pandas copies all that it compares."""
+    if "text" not in rows:
+        return rows
+    return rows.assign(text=by_batches(lambda texts: texts.map(digest).astype("str"), rows["text"]))
+
+
+def distinct(*parts: pd.DataFrame) -> pd.DataFrame:
+    """The different rows of frames that have the same columns, in order. Little more than those is held."""
+    gathered, compacted = [], 0
+    for batch in (batch for part in parts for batch in batches_of(part)):
+        gathered.append(batch.drop_duplicates())
+        if len(gathered) > 1 and sum(map(len, gathered)) > 2 * compacted:
+            gathered = [pd.concat(gathered, ignore_index=True).drop_duplicates()]
+            compacted = len(gathered[0])
+    rows = pd.concat(gathered, ignore_index=True)
+    return rows.drop_duplicates(ignore_index=True) if len(gathered) > 1 else rows
 
 
 def among(rows: pd.DataFrame, others: pd.DataFrame) -> Bools:
@@ -34,7 +60,7 @@ def pair_up(left: pd.DataFrame, right: pd.DataFrame, columns: Sequence[str]) -> 
     """Match rows that are equal in these columns, one to one and in order. Returns their positions on each side."""
     if left.empty or right.empty:
         return np.zeros(0, np.int64), np.zeros(0, np.int64)
-    both = pd.concat([left[list(columns)], right[list(columns)]], ignore_index=True)
+    both = pd.concat([with_digests(side[list(columns)]) for side in (left, right)], ignore_index=True)
     group = both.groupby(list(columns), dropna=False, sort=False).ngroup()
     sides = (group.iloc[: len(left)], group.iloc[len(left) :])
     left_keys, right_keys = ((side * len(both) + side.groupby(side).cumcount()).to_numpy() for side in sides)
@@ -56,7 +82,7 @@ def without_retracted(records: Records) -> Records:
     if records.retractions.empty:
         return records
     notes, events = (
-        rows[~retracted(rows, records.retractions, id_column)].reset_index(drop=True)
+        kept(rows, ~retracted(rows, records.retractions, id_column)).reset_index(drop=True)
         for rows, id_column in ((records.notes, "note_id"), (records.events, "event_id"))
     )
     return replace(records, notes=notes, events=events)
@@ -65,8 +91,10 @@ def without_retracted(records: Records) -> Records:
 def retracted(rows: pd.DataFrame, retractions: pd.DataFrame, id_column: str) -> Bools:
     """Which notes (by `note_id`) or events (by `event_id`) the retractions name."""
     named = retractions[retractions[id_column] != ""]
-    for_anyone = rows[id_column].isin(named[id_column][named.patient_id == ""]).to_numpy()
-    return for_anyone | among(rows[["patient_id", id_column]], named)
+    for_anyone = np.array(is_in(rows[id_column], named[id_column][named.patient_id == ""]))
+    suspects = np.flatnonzero(is_in(rows[id_column], named[id_column]))
+    for_anyone[suspects] |= among(rows_at(rows[["patient_id", id_column]], suspects), named)
+    return for_anyone
 
 
 def only_rows(records: Records, rows: pd.DataFrame) -> Records:
@@ -74,7 +102,7 @@ def only_rows(records: Records, rows: pd.DataFrame) -> Records:
     key = list(rows.columns)
     describes_person = (records.patients.visit_id == "") & records.patients.patient_id.isin(rows.patient_id)
     patients = records.patients[describes_person | among(records.patients[key], rows)]
-    notes, events = (part[among(part[key], rows)] for part in (records.notes, records.events))
+    notes, events = (kept(part, among(part[key], rows)) for part in (records.notes, records.events))
     return Records(*(part.reset_index(drop=True) for part in (patients, notes, events, records.hierarchy)))
 
 

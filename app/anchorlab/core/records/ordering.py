@@ -21,7 +21,7 @@ from anchorlab.core.records.columns import (
 from anchorlab.core.records.tables import HIERARCHY_COLUMNS, IDS, Records, Unit
 
 _NOTE_ORDER = ["time", "note_type", "note_id", "visit_id", "written", "text", "whole_day"]
-_EVENT_ORDER = ["time", "source", "code", "visit_id", "value", "description", "unit", "flag", "event_id", "whole_day"]
+EVENT_ORDER = ["time", "source", "code", "visit_id", "value", "description", "unit", "flag", "event_id", "whole_day"]
 
 
 class Tables(NamedTuple):
@@ -107,7 +107,7 @@ def assign_rows(patients: Columns, notes: Columns, events: Columns, unit: Unit) 
         ids = taken(people, row_person), taken(stays, row_stay)
     else:
         row, row_person, ids = person, np.arange(len(people)), (people, [""] * len(people))
-    row = row[len(row) - note_count - event_count :].astype(np.int32)
+    row = row[len(row) - note_count - event_count :].astype(np.int32, copy=False)
     return RowAssignment(unit, *ids, row_person.astype(np.int32), row[:note_count], row[note_count:])
 
 
@@ -128,7 +128,7 @@ def arranged(given: Tables, rows: RowAssignment) -> OrderedRecords:
     """Sort records that have their rows."""
     patients, _ = sorted_by({name: given.patients[name] for name in (*IDS, *given.attributes)}, IDS)
     notes, note_order = sorted_notes(given.notes, rows.note_row)
-    events, event_order = sorted_by(given.events, _EVENT_ORDER, rows.event_row)
+    events, event_order = sorted_by(given.events, EVENT_ORDER, rows.event_row)
     return OrderedRecords(
         unit=rows.unit,
         tables=Tables(patients, notes, events, sorted_by(given.hierarchy, HIERARCHY_COLUMNS)[0]),

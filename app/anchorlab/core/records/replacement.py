@@ -6,6 +6,7 @@ same file brought before; and the rows of an earlier file that it corrects.
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -57,7 +58,11 @@ class _Decision:
         self.brought = log.mask(kind, entry.brought(kind))
         self.undecided = self.held & ~self.brought
         self.removed, self.replaced = np.zeros_like(self.held), np.zeros_like(self.held)
-        self.original = np.arange(len(self.table))  # for a new row, the old one of which it is another form
+
+    @cached_property
+    def original(self) -> Ints:
+        """For a new row, the old one of which it is another form."""
+        return np.arange(len(self.table))
 
     def remove(self, rows: Ints, replaced: bool = False) -> None:
         self.removed[rows], self.undecided[rows], self.replaced[rows] = True, False, replaced
@@ -169,7 +174,7 @@ class _Decision:
             size = len(rows)
             if self.kind in LABELS:
                 labels = self.table[LABELS[self.kind]]
-                size = int(labels.take(rows).isin(labels.take(new_rows).unique()).sum())
+                size = int(is_in(labels, self.columns(new_rows, [LABELS[self.kind]]).iloc[:, 0])[rows].sum())
             if 0 < size < 2 * len(new_rows) and self.undecided[rows].any():
                 yield file
 

@@ -4,8 +4,10 @@ A spooled column is an ordinary column to pandas, Arrow and NumPy. But an operat
 makes all of that in memory, and Arrow's `take` first copies the whole of the old one. The functions here do neither.
 """
 
+import io
 import mmap
 import tempfile
+from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
@@ -29,6 +31,7 @@ HELD_BYTES = 32_000_000  # stay in memory, so that a small import writes no file
 SMALLEST_BYTES = 4_096  # anything shorter takes less memory than its description would
 _FILE_BYTES = 2**28  # each mapping keeps a file open, so there must be few
 _ALIGNMENT = 64
+_TEXTS_PER_CHUNK = 20_000
 
 
 class _Spool:
@@ -37,6 +40,7 @@ class _Spool:
     def __init__(self, folder: Path) -> None:
         self.folder, self.held, self.closing = folder, 0, ExitStack()
         self.mappings: WeakSet[mmap.mmap] = WeakSet()
+        self._writing = self.closing.enter_context(ExitStack())
         self._last: tuple[IO[bytes], mmap.mmap] | None = None
 
     def wants(self, size: int) -> bool:
@@ -46,8 +50,8 @@ class _Spool:
     def write(self, content: memoryview) -> memoryview:
         """The same bytes, in a file. They are not written through the mapping, where a full disk would be a crash."""
         if self._last is None or self._last[0].tell() + content.nbytes > len(self._last[1]):
-            self.closing.close()
-            file = self.closing.enter_context(tempfile.TemporaryFile(dir=self.folder))  # noqa: SIM115
+            self._writing.close()
+            file: IO[bytes] = self._writing.enter_context(tempfile.TemporaryFile(dir=self.folder))  # noqa: SIM115
             file.truncate(max(_FILE_BYTES, content.nbytes + _ALIGNMENT))
             self._last = file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
             self.mappings.add(self._last[1])
@@ -98,6 +102,52 @@ def spooled_numbers(numbers: Numbers) -> Numbers:
     return np.frombuffer(written, numbers.dtype)  # type: ignore[return-value]
 
 
+def spooled_stream(chunks: Iterable[bytes]) -> IO[bytes]:
+    """The bytes as a stream that can be read in any order, until the spooling ends."""
+    stream: IO[bytes] = io.BytesIO()
+    if spool := _current.get():
+        stream = tempfile.SpooledTemporaryFile(BATCH_BYTES, dir=str(spool.folder))  # noqa: SIM115
+        spool.closing.enter_context(stream)
+    for chunk in chunks:  # `writelines` would hold them all before it turned to the file
+        stream.write(chunk)
+    stream.seek(0)
+    return stream
+
+
+class SpooledTexts:
+    """A list of texts that only grows, and of which only the end is in memory."""
+
+    def __init__(self, texts: Iterable[str] = ()) -> None:
+        self._chunks: list[pa.Array] = []
+        self._starts, self._end, self._end_size = [0], list(texts), 0
+
+    def __len__(self) -> int:
+        return self._starts[-1] + len(self._end)
+
+    def __getitem__(self, position: int) -> str:
+        chunk = bisect_right(self._starts, position) - 1
+        position -= self._starts[chunk]
+        return self._end[position] if chunk == len(self._chunks) else str(self._chunks[chunk][position].as_py())
+
+    def append(self, text: str) -> None:
+        """Add a text at the end."""
+        self._end.append(text)
+        self._end_size += len(text)
+        if self._end_size >= BATCH_BYTES or len(self._end) >= _TEXTS_PER_CHUNK:
+            self._spool_end()
+
+    def column(self) -> "pd.Series[str]":
+        """All the texts."""
+        self._spool_end()
+        return text_column(self._chunks)
+
+    def _spool_end(self) -> None:
+        release_pages()
+        self._chunks.append(spooled(pa.array(self._end, pa.large_string())))
+        self._starts.append(len(self))
+        self._end, self._end_size = [], 0
+
+
 def in_arrow(column: Column) -> pa.ChunkedArray:
     """A column of text as Arrow holds it."""
     texts = pa.array(column.array, pa.large_string())
@@ -125,42 +175,59 @@ def slices(rows: int, size: int) -> Iterator[slice]:
             release_pages()
 
 
-def by_batches(function: Callable[[Column], Column], column: Column) -> Column:
-    """`function(column)` for a column of text, where the function treats each row by itself. New text is spooled."""
-    if (size := column.array.nbytes) < SMALLEST_BYTES:
-        return function(column)
+def batches_of(rows: pd.DataFrame) -> Iterator[pd.DataFrame]:
+    """The rows, a batch at a time."""
+    return (rows.iloc[batch] for batch in slices(len(rows), sum(column.array.nbytes for _, column in rows.items())))
+
+
+def by_batches(function: Callable[..., Column], *columns: Column) -> Column:
+    """`function(*columns)`, where it treats each row by itself. Text that differs from the first one's is spooled."""
+    first, size = columns[0], sum(column.array.nbytes for column in columns)
+    if size < SMALLEST_BYTES:
+        return function(*columns)
     parts = []
-    for batch in (column.iloc[rows] for rows in slices(len(column), size)):
-        result = function(batch)
+    for batch in slices(len(first), size):
+        given = [column.iloc[batch] for column in columns]
+        result = function(*given)
         if result.dtype != "str":
             parts.append(result.to_numpy())
-        elif result is batch or in_arrow(result).equals(in_arrow(batch)):
-            parts.append(in_arrow(batch))
+        elif given[0].dtype == "str" and in_arrow(result).equals(in_arrow(given[0])):
+            parts.append(in_arrow(given[0]))
         else:
             parts.append(spooled(in_arrow(result).combine_chunks()))
     if isinstance(parts[0], np.ndarray):
-        return pd.Series(np.concatenate(parts), column.index, name=column.name, copy=False)
-    return text_column(parts, column.index).rename(column.name)
+        return pd.Series(np.concatenate(parts), first.index, name=first.name, copy=False)
+    return text_column(parts, first.index).rename(first.name)
+
+
+def number_column(numbers: NDArray[Any], index: "pd.Index[Any] | None" = None) -> Column:
+    """Numbers or times as a spooled column."""
+    return pd.Series(spooled_numbers(numbers), index, copy=False)
 
 
 def texts_at(texts: pa.ChunkedArray, positions: Ints) -> pa.ChunkedArray:
-    """The texts at these positions, spooled."""
-    batches = slices(len(positions), len(positions) * texts.nbytes // max(len(texts), 1))
-    parts = [spooled(picked(texts, positions[batch]).combine_chunks()) for batch in batches]
-    return pa.chunked_array(parts, pa.large_string())
+    """The texts at these positions, spooled. A long run of consecutive ones stays where it is."""
+    chunks = []
+    for batch in slices(len(positions), len(positions) * texts.nbytes // max(len(texts), 1)):
+        some = positions[batch]
+        if len(some) and (np.diff(some) == 1).all():
+            chunks += texts[some[0] : some[-1] + 1].chunks
+        else:
+            chunks.append(spooled(picked(texts, some).combine_chunks()))
+    return pa.chunked_array(chunks, pa.large_string())
 
 
 def rows_at(rows: pd.DataFrame, positions: Ints) -> pd.DataFrame:
     """`rows.take(positions)`, spooled."""
     if len(positions) == len(rows) and (positions[1:] > positions[:-1]).all():
         return rows
-    index = rows.index.take(positions)
+    index = pd.Index(spooled_numbers(rows.index.take(positions).to_numpy()), copy=False)
 
     def taken(column: Column) -> Column:
         if column.dtype == "str" and column.array.nbytes >= SMALLEST_BYTES:
             return text_column([texts_at(in_arrow(column), positions)], index)
         if isinstance(column.dtype, np.dtype) and column.dtype.kind != "O":
-            return pd.Series(spooled_numbers(column.to_numpy()[positions]), index, copy=False)
+            return number_column(column.to_numpy()[positions], index)
         return pd.Series(column.array.take(positions), index, column.dtype, copy=False)
 
     columns = {number: taken(column) for number, (_, column) in enumerate(rows.items())}

@@ -33,7 +33,7 @@ def table(columns: tuple[str, ...], rows: pd.DataFrame | None = None) -> pd.Data
             return column.eq(True).fillna(False).astype(bool)
         return column.astype("str").fillna("")
 
-    return pd.DataFrame({name: typed(name, column) for name, column in shaped.items()})
+    return pd.DataFrame({name: typed(name, column) for name, column in shaped.items()}, copy=False)
 
 
 @dataclass(frozen=True)

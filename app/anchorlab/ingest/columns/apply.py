@@ -1,12 +1,15 @@
 """Turn a table into patients, notes and events, as its mapping says, and account for every row."""
 
 import re
+from functools import partial
 from pathlib import PurePosixPath
 
+import numpy as np
 import pandas as pd
 
 from anchorlab.core.errors import UserError
 from anchorlab.core.prose import counted
+from anchorlab.core.records.spool import by_batches, kept
 from anchorlab.ingest.columns.by_role import ColumnReader
 from anchorlab.ingest.columns.collect import Collection
 from anchorlab.ingest.columns.direct_identifiers import identifier_columns
@@ -15,7 +18,7 @@ from anchorlab.ingest.columns.guess import REPEATED_SHARE
 from anchorlab.ingest.columns.mapping import CODE_NAMES, HIERARCHY, NOTE_DETAILS, NOTE_TEXT, SINGLE_ROLES, TableMapping
 from anchorlab.ingest.columns.notes import notes_of
 from anchorlab.ingest.source import column_names
-from anchorlab.ingest.source.table import NULLS, Table, are_simple, first_filled, look_up
+from anchorlab.ingest.source.table import Table, are_simple, first_filled, is_filled, look_up
 from anchorlab.ingest.values.centuries import has_short_years
 from anchorlab.ingest.values.ids import NO_ID_REASON, filled_down, id_faults, patient_ids
 from anchorlab.ingest.values.onsets import names_onset
@@ -67,6 +70,12 @@ def _load_codes(reader: ColumnReader, into: Collection) -> "pd.Series[str]":
     return reader.blank[lacking] + f"It lacks the code or its {'parent' if 'parent' in rows else 'description'}."
 
 
+def _with_status(
+    column: str, reasons: "pd.Series[str]", statuses: "pd.Series[str]", void: "pd.Series[bool]"
+) -> "pd.Series[str]":
+    return first_filled(reasons, (f"Its {column} is “" + statuses + "”").where(void, "")) if void.any() else reasons
+
+
 class _Loader:
     """Loads a table whose rows belong to patients."""
 
@@ -83,7 +92,7 @@ class _Loader:
         texts, coded = mapping.having("text"), mapping.having("code") + measured_columns(mapping)
         attributes = self._attributes()
         if attributes or not (texts or coded):
-            into.patients.append(ids.join(pd.DataFrame(attributes, index=ids.index))[sound])
+            into.patients.append(kept(ids.join(pd.DataFrame(attributes, index=ids.index)), sound))
         if not (texts or coded or mapping.kind == NOTE_DETAILS):
             return faults
         rows = self._with_times(rows)
@@ -95,21 +104,21 @@ class _Loader:
             return faults
         if "status" in rows:
             no_note = first_filled(no_note, rows.pop("status"))
-        self._retract(rows[sound], no_note[sound])
+        self._retract(rows, no_note, sound)
         empty = sound.copy()
         for column in (*texts, *coded):
             if column in texts:
-                filled = sound & ~reader.column(column).isin(NULLS) & (no_note == "")
+                filled = sound & is_filled(reader.column(column)) & (no_note == "")
                 into.notes.append(notes_of(reader, rows, column, filled))
             else:
-                filled = sound & ~reader.column(column).isin(NULLS) & (no_event == "")
+                filled = sound & is_filled(reader.column(column)) & (no_event == "")
                 into.events.append(events_of(reader, rows, column, filled))
             empty &= ~filled
         status = no_event if coded else no_note
         if attributes:  # then a row without a note or a code still gave something
             empty &= status != ""
         elif empty.any():
-            into.patients.append(ids[empty])
+            into.patients.append(kept(ids, empty))
         lack = f"It has no {'text' if texts else 'code' if mapping.having('code') else 'value'}"
         return pd.concat([faults, status[empty].replace("", lack) + f"; {PATIENT_KEPT}"])
 
@@ -136,7 +145,7 @@ class _Loader:
         return pd.DataFrame({"patient_id": patients, "visit_id": visits}), faults
 
     def _suggest_fill_down(self, patients: "pd.Series[str]", faults: "pd.Series[str]") -> None:
-        blank = (patients[faults.index[faults == NO_ID_REASON]] == "").sum()
+        blank = (patients[patients.index.isin(faults.index[faults == NO_ID_REASON])] == "").sum()
         if blank > max(1, REPEATED_SHARE * len(patients)) and patients.iloc[0] != "":
             self.into.notices.append(
                 f"{self.table.name} has {counted(int(blank), 'row')} without a patient id. If they belong to the "
@@ -185,7 +194,7 @@ class _Loader:
             if columns and all(map(names_onset, columns)):
                 self.into.onset_files.add(file)
             rows = rows.assign(**dict(self.reader.calendar.stamps(list(best_first))))
-        return rows.assign(file=file)
+        return rows.assign(file=pd.Series(np.broadcast_to(np.int32(file), len(rows)), rows.index, copy=False))
 
     def _statuses(self, of_events: bool) -> "pd.Series[str]":
         """For each row whose note or event did not take place, the words that say so; "" for the others."""
@@ -193,13 +202,13 @@ class _Loader:
         for column in self.mapping.having("status"):
             statuses = self.reader.column(column)
             void = not_happened(column, statuses, of_events)
-            reasons = first_filled(reasons, (f"Its {column} is “" + statuses + "”").where(void, ""))
+            reasons = by_batches(partial(_with_status, column), reasons, statuses, void)
         return reasons
 
-    def _retract(self, rows: pd.DataFrame, no_note: "pd.Series[str]") -> None:
+    def _retract(self, rows: pd.DataFrame, no_note: "pd.Series[str]", sound: "pd.Series[bool]") -> None:
         """A note that is now marked as an error also takes back the copy that an earlier export gave."""
         if not (self.mapping.having("note_id") and (no_note != "").any()):
             return
-        notes = rows[["patient_id"]].assign(note_id=self.reader.ids("note_id"))
+        notes, no_note = rows[["patient_id"]].assign(note_id=self.reader.ids("note_id"))[sound], no_note[sound]
         withdrawn = no_note.str.contains(WITHDRAWN, case=False) & (notes["note_id"] != "")
         self.into.retractions.append(notes[withdrawn & ~notes["note_id"].isin(notes["note_id"][no_note == ""])])

@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from anchorlab.core.records.spool import repeated
 from anchorlab.ingest.columns.mapping import Role, TableMapping
 from anchorlab.ingest.source.table import NULLS, Table, are_simple, without_placeholders
 from anchorlab.ingest.values.dates import Calendar, holds_dates, holds_day_numbers
@@ -15,7 +16,7 @@ class ColumnReader:
     def __init__(self, table: Table, mapping: TableMapping, day_first: bool | None, notices: list[str]) -> None:
         self.table, self.mapping, self.notices = table, mapping, notices
         self.calendar = Calendar(table, day_first, mapping.day_first, short_years=set(table.columns))  # told of later
-        self.blank = pd.Series("", index=table.rows.index, dtype="str")
+        self.blank = repeated("", table.rows.index)
         self.used: set[str] = set()
 
     def column(self, name: str | None) -> "pd.Series[str]":
@@ -41,4 +42,4 @@ class ColumnReader:
             values = self.calendar.as_iso(column, zoned)
         else:
             values = with_decimal_point(self.table, column, self.notices)
-        return values.mask(values.isin(NULLS), "")
+        return without_placeholders(values, NULLS)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import PurePosixPath
 
 import numpy as np
@@ -11,8 +12,9 @@ import pandas as pd
 
 from anchorlab.core.arrays import Ints
 from anchorlab.core.prose import counted
-from anchorlab.core.records.harmonising import known_spellings
-from anchorlab.core.records.merge import without_retracted
+from anchorlab.core.records.harmonising import known_spellings, respelled
+from anchorlab.core.records.merge import distinct, is_in, without_retracted
+from anchorlab.core.records.spool import by_batches, kept, number_column, repeated, spooled_numbers
 from anchorlab.core.records.tables import (
     EVENT_COLUMNS,
     HIERARCHY_COLUMNS,
@@ -28,6 +30,7 @@ from anchorlab.ingest.source import column_names
 from anchorlab.ingest.source.table import Rejection, Table, first_filled, look_up, on_lines
 from anchorlab.ingest.values.ages import with_ages
 from anchorlab.ingest.values.centuries import ShortYears
+from anchorlab.ingest.values.dates import no_offsets
 from anchorlab.ingest.values.ids import FOOTER_REASON, lookalikes
 from anchorlab.ingest.values.onsets import precede_all_care
 from anchorlab.ingest.values.stays import with_stay_dates
@@ -83,6 +86,7 @@ class Collection:
     rejected: list[tuple[str, int, str, str]] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
     files: int = 0
+    patient_ids: "pd.Series[str]" = field(default_factory=lambda: pd.Series(dtype="str"))  # each once
 
     def next_file(self) -> int:
         """A number for the rows of one table."""
@@ -94,23 +98,24 @@ class Collection:
         """Remember that all that is added meanwhile has this origin."""
         lists = {"patients": self.patients, "notes": self.notes, "events": self.events, "hierarchy": self.hierarchy}
         starts = {kind: len(parts) for kind, parts in lists.items()}
-        earlier = [part for part in (*self.patients, *self.notes, *self.events) if len(part)]
         yield
         new = [part for kind in ("patients", "notes", "events") for part in lists[kind][starts[kind] :] if len(part)]
-        if earlier and new:
-            self._respell_ids(name, earlier, new)
+        if new:
+            self._respell_ids(name, distinct(*(part[["patient_id"]] for part in new))["patient_id"].astype("str"))
         added = {kind: range(starts[kind], len(parts)) for kind, parts in lists.items()}
         self.sources.append(Source(name, fingerprint, added))
 
-    def _respell_ids(self, name: str, earlier: list[pd.DataFrame], added: list[pd.DataFrame]) -> None:
-        """Write the added parts' ids as the earlier ones do, if a spreadsheet has dropped the zeros of either."""
-        known, new = (pd.concat([part["patient_id"] for part in parts]).drop_duplicates() for parts in (earlier, added))
-        if len(pd.concat([known, new]).drop_duplicates()) == len(known) or not (renamed := known_spellings(new, known)):
+    def _respell_ids(self, name: str, new: "pd.Series[str]") -> None:
+        """Write the new ids as the earlier tables do, if a spreadsheet has dropped the zeros of either."""
+        known, is_known = self.patient_ids, is_in(new, self.patient_ids)
+        renamed = {} if is_known.all() or known.empty else known_spellings(new, known)
+        self.patient_ids = pd.concat([known, new[~is_known & ~new.isin(list(renamed))]], ignore_index=True)
+        if not renamed:
             return
         for parts in (self.patients, self.notes, self.events, self.note_details, self.retractions):
             for number, part in enumerate(parts):
                 if len(part):
-                    parts[number] = part.assign(patient_id=part["patient_id"].map(renamed).fillna(part["patient_id"]))
+                    parts[number] = part.assign(patient_id=respelled(part["patient_id"], renamed))
         self.births[:] = [births.rename(renamed) for births in self.births]
         written, meant = next(iter(renamed.items()))
         self.notices.append(
@@ -139,7 +144,7 @@ class Collection:
 
     def ids(self) -> pd.DataFrame:
         """Every pair of patient and stay so far."""
-        return _joined(IDS, [*self.patients, *self.notes, *self.events]).drop_duplicates()
+        return distinct(_joined(IDS, [*self.patients, *self.notes, *self.events]))
 
     def records(self, time_zones: Sequence[str]) -> tuple[Records, list[SourceTable]]:
         """Everything as one set of records, in one of these time zones, and which of its rows came from where."""
@@ -148,8 +153,8 @@ class Collection:
         for part in self.descriptions:
             known = _sourced(part, events)
             known = known.set_index(known["source"] + ":" + known["code"])
-            descriptions = look_up(events["source"] + ":" + events["code"], known["description"])
-            events["description"] = first_filled(events["description"], descriptions)
+            described = partial(_described, known["description"])
+            events["description"] = by_batches(described, events["description"], events["source"], events["code"])
         links = _joined(HIERARCHY_COLUMNS, [_sourced(part, events) for part in self.hierarchy])
         retractions = _joined(RETRACTION_COLUMNS, self.retractions).drop_duplicates(ignore_index=True)
         records = Records(self._patients(), notes, events, links.drop_duplicates(ignore_index=True), retractions)
@@ -164,11 +169,13 @@ class Collection:
         records = without_retracted(replace(alignment.zoned, notes=self._with_unique_ids(notes), events=events))
         patients = with_ages(records.patients, self.births, [records.notes, records.events], self.notices)
         self.notices += alignment.notices
-        self.notices += lookalikes(pd.concat([part["patient_id"] for part in (patients, notes, events)]))
+        self.notices += lookalikes(
+            pd.concat([part["patient_id"] for part in (patients, notes, events)], ignore_index=True)
+        )
         positions = {
             "patients": _positions(_joined(IDS, self.patients)),
-            "notes": pd.Index(records.notes["row"]).get_indexer(pd.Index(note_rows)),
-            "events": pd.Index(records.events["row"]).get_indexer(pd.Index(event_rows)),
+            "notes": _final_positions(records.notes, note_rows),
+            "events": _final_positions(records.events, event_rows),
             "hierarchy": _positions(links),
         }
         notes, events = (rows.drop(columns=["file", "row"]) for rows in (records.notes, records.events))
@@ -192,7 +199,9 @@ class Collection:
         for kind, parts in source.parts.items():
             starts = np.cumsum([0, *map(len, getattr(self, kind))])
             final = positions[kind][starts[parts.start] : starts[parts.stop]]
-            rows[kind] = np.flatnonzero(np.bincount(final[final >= 0]))
+            is_given = np.zeros(final.max(initial=0) + 2, bool)  # the last is for -1
+            is_given[final] = True
+            rows[kind] = spooled_numbers(np.flatnonzero(is_given[:-1]))
         filled = {name for number in source.parts["patients"] for name in self.patients[number].columns}
         if column_names.ranked(list(filled), column_names.BIRTH) or (filled and not source.fingerprint):
             filled.add("age")
@@ -203,9 +212,9 @@ class Collection:
     def _counted_once(self, rows: pd.DataFrame, columns: tuple[str, ...], noun: str) -> tuple[pd.DataFrame, Ints]:
         """The rows without those that repeat another file's, and for every row the `row` that now stands for it."""
         survivors = counted_as(rows, columns)
-        if (again := survivors != np.arange(len(rows))).any():
+        if (again := survivors != rows["row"].to_numpy()).any():
             self.notices.append(f"{again.sum():,} {noun}(s) repeat one in another file, and were not counted again.")
-            rows = rows[~again].reset_index(drop=True)
+            rows = kept(rows, ~again).reset_index(drop=True)
         return rows, survivors
 
     def _patients(self) -> pd.DataFrame:
@@ -233,23 +242,45 @@ class Collection:
             )
         if outdated.any():
             self.notices.append(f"{outdated.sum():,} note(s) came twice under one id; the last copy was kept.")
-            notes = notes.drop(outdated.index[outdated]).reset_index(drop=True)
+            notes = kept(notes, ~notes.index.isin(outdated.index[outdated])).reset_index(drop=True)
         return notes
 
 
 def _joined(columns: tuple[str, ...], parts: list[pd.DataFrame]) -> pd.DataFrame:
     absent = [[name for name in columns if name not in part and name not in ("time", "whole_day")] for part in parts]
-    whole = [table(columns, part.assign(**dict.fromkeys(names, ""))) for part, names in zip(parts, absent, strict=True)]
+    whole = [
+        table(columns, part.assign(**dict.fromkeys(names, repeated("", part.index))))
+        for part, names in zip(parts, absent, strict=True)
+    ]
     rows = pd.concat(whole or [table(columns)], ignore_index=True)
     unusual = [name for name in columns if name in NAMING_COLUMNS and not rows[name].str.isascii().all()]
-    return rows.assign(**{name: rows[name].str.normalize("NFC") for name in unusual})
+    return rows.assign(**{name: by_batches(lambda cells: cells.str.normalize("NFC"), rows[name]) for name in unusual})
 
 
 def _traced(columns: tuple[str, ...], parts: list[pd.DataFrame]) -> pd.DataFrame:
     """The parts joined, with each row's `file` and `offset`, and its position as `row`."""
-    extra = [part.reindex(columns=["file", "offset"]).astype(float) for part in parts or [pd.DataFrame()]]
-    rows = _joined(columns, parts).join(pd.concat(extra, ignore_index=True))
-    return rows.assign(row=rows.index)
+    rows = _joined(columns, parts)
+    if len(parts) > 1:
+        rows["time"] = number_column(rows["time"].to_numpy())
+    files = [np.zeros(0, np.int32), *(np.asarray(part["file"].astype(np.int32)) for part in parts)]
+    rows["file"], rows["offset"] = number_column(np.concatenate(files)), no_offsets(rows.index)
+    offsets = [part["offset"] if "offset" in part else no_offsets(part.index) for part in parts]
+    if any(part.notna().any() for part in offsets):
+        rows["offset"] = number_column(np.concatenate(offsets, dtype=float))
+    return rows.assign(row=number_column(np.arange(len(rows), dtype=np.int32)))
+
+
+def _final_positions(final: pd.DataFrame, survivors: Ints) -> Ints:
+    """For each row that was gathered, the position among the final ones of the `row` that stands for it, or -1."""
+    positions = np.full(len(survivors), -1, np.int32)
+    positions[final["row"].to_numpy()] = np.arange(len(final), dtype=np.int32)
+    return positions[survivors]
+
+
+def _described(
+    known: "pd.Series[str]", descriptions: "pd.Series[str]", sources: "pd.Series[str]", codes: "pd.Series[str]"
+) -> "pd.Series[str]":
+    return first_filled(descriptions, look_up(sources + ":" + codes, known))
 
 
 def _in_one_case(labels: "pd.Series[str]") -> "pd.Series[str]":
@@ -264,7 +295,8 @@ def _sourced(codes: pd.DataFrame, events: pd.DataFrame) -> pd.DataFrame:
     """A list of codes that names no source belongs to the source whose events use most of them."""
     if "source" in codes:
         return codes
-    users = events.loc[events["code"].isin(codes["code"]), ["source", "code"]].drop_duplicates()["source"]
+    used = distinct(events[["source", "code"]])
+    users = used["source"][used["code"].isin(codes["code"])]
     return codes.assign(source=users.mode().iloc[0] if len(users) else codes["likely_source"])
 
 

@@ -5,11 +5,12 @@ import re
 import pandas as pd
 
 from anchorlab.core.prose import counted
+from anchorlab.core.records.spool import by_batches, kept, repeated
 from anchorlab.ingest.columns.by_role import ColumnReader
 from anchorlab.ingest.columns.guess import NUMBER
 from anchorlab.ingest.columns.mapping import Role, TableMapping
 from anchorlab.ingest.source import column_names
-from anchorlab.ingest.source.table import first_filled, kept, sample, share_matching, without_placeholders
+from anchorlab.ingest.source.table import NO_VALUE, first_filled, sample, share_matching, without_placeholders
 from anchorlab.ingest.values import icd_codes
 
 CODE_LIST = r"[A-Za-z]*\d[\w.]*(?:\s*[,;| ]\s*[A-Za-z]*\d[\w.]*)+"
@@ -26,12 +27,14 @@ def measured_columns(mapping: TableMapping) -> list[str]:
 def sources_of(reader: ColumnReader, column: str) -> "pd.Series[str]":
     """The source of each row's code: as the row says it, or else as the mapping does."""
     fallback = column_names.source_name(reader.mapping.sources.get(column, ""))
+    if not reader.mapping.having("source", "code_version"):
+        return repeated(fallback, reader.table.rows.index)
     written = reader.role("source")
     kind = re.fullmatch(r"(?:icd(?:9|10)?|diagnosis|condition|code|(?=procedure))_?(procedure)?", fallback)
     if kind and reader.mapping.having("code_version"):
         version = reader.role("code_version").str.replace(r"^\D*0?(9|10)(?:\D.*)?$|^.*$", r"\1", regex=True)
         written = first_filled(written, ("icd" + version + ("_procedure" if kind[1] else "")).where(version != "", ""))
-    return _source_names(written, fallback)
+    return by_batches(lambda names: _source_names(names, fallback), written)
 
 
 def events_of(reader: ColumnReader, rows: pd.DataFrame, column: str, wanted: "pd.Series[bool]") -> pd.DataFrame:
@@ -39,7 +42,8 @@ def events_of(reader: ColumnReader, rows: pd.DataFrame, column: str, wanted: "pd
     mapping = reader.mapping
     events = rows.assign(source=sources_of(reader, column))
     if mapping.roles[column] == "value":
-        return events.assign(code=column, value=reader.values(column), unit=_unit_of_measured(reader, column))[wanted]
+        events = events.assign(code=repeated(column, rows.index), value=reader.values(column))
+        return kept(events.assign(unit=_unit_of_measured(reader, column)), wanted)
     described, values = _companions(mapping, column, "description"), _companions(mapping, column, "value")
     if column in _other_drug_codes(mapping):
         described = described or _companions(mapping, _main_codes(mapping)[0], "description") or _main_codes(mapping)
@@ -48,7 +52,7 @@ def events_of(reader: ColumnReader, rows: pd.DataFrame, column: str, wanted: "pd
         events = events.assign(value=_result(reader, values))
         for role in ("unit", "flag"):
             written = reader.column(next(iter(_companions(mapping, column, role)), None))
-            events[role] = without_placeholders(written).replace("@", "")  # i2b2's "none"
+            events[role] = without_placeholders(written, (*NO_VALUE, "@"))  # i2b2's "none"
     events = kept(events, wanted)
     if mapping.having("source"):
         return events.assign(code=icd_codes.with_leading_zeros(events))
@@ -68,7 +72,7 @@ def events_of(reader: ColumnReader, rows: pd.DataFrame, column: str, wanted: "pd
         if not values and (not described or re.match("icd|gsn", source)):
             events = _one_code_each(events)
         if source in ("ndc", "gsn"):  # 0 stands for none
-            events = events[events["code"].str.strip("0.") != ""]
+            events = kept(events, events["code"].str.strip("0.") != "")
         if icd_codes.is_versioned(source) and not mapping.having("code_version"):
             events = _split_by_version(reader, events, column, source)
     return events.assign(code=icd_codes.with_leading_zeros(events))
@@ -110,10 +114,15 @@ def _result(reader: ColumnReader, columns: list[str]) -> "pd.Series[str]":
     parts = [reader.values(column) for column in columns]
     if len(parts) == 1:
         return parts[0]
-    parts = [without_placeholders(part).replace(_NO_RESULT, "") for part in parts]
+    return by_batches(_best_result, reader.column("tval_char" if "tval_char" in columns else None), *parts)
+
+
+def _best_result(comparisons: "pd.Series[str]", *given: "pd.Series[str]") -> "pd.Series[str]":
+    """Beside a number, i2b2's `comparisons` say how the true value compares with it."""
+    parts = [part.mask(part.isin((*NO_VALUE, *_NO_RESULT)), "") for part in given]
     numbers = first_filled(*(part.where(part.str.fullmatch(NUMBER), "") for part in parts))
-    if "tval_char" in columns:  # beside a number, it says how the true value compares with it
-        signs = reader.column("tval_char").map(_I2B2_COMPARISONS).astype("str").fillna("")
+    if (comparisons != "").any():
+        signs = comparisons.map(_I2B2_COMPARISONS).astype("str").fillna("")
         numbers = (signs + numbers).where(numbers != "", "")
     return first_filled(numbers, *parts)
 
@@ -126,14 +135,15 @@ def _unit_of_measured(reader: ColumnReader, column: str) -> "pd.Series[str]":
         return without_placeholders(reader.column(following[0]))
     header = reader.table.written_names.get(column, "")
     unit = re.search(r"[(\[]\s*(\S*[/%°]\S*|[CF]|k?g|lbs?|cm|mmHg|kPa)\s*[)\]]$", header)
-    return reader.blank + (unit[1] if unit else "")
+    return repeated(unit[1] if unit else "", reader.table.rows.index)
 
 
 def _one_code_each(events: pd.DataFrame) -> pd.DataFrame:
     """A cell can list several codes: `a; b`, or for codes that never hold a comma or a space, `I10, E11`."""
     codes = events["code"]
     listed = codes.str.fullmatch(CODE_LIST) & events["source"].str.match("icd|cpt|atc|gsn")
-    codes = codes.mask(listed, codes[listed].str.replace(r"[,\s]+", ";", regex=True))
+    if listed.any():
+        codes = codes.mask(listed, codes[listed].str.replace(r"[,\s]+", ";", regex=True))
     if not codes.str.contains("[;|]").any():
         return events
     events = events.assign(code=codes.str.split(r"[;|]", regex=True)).explode("code", ignore_index=True)

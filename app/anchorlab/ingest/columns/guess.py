@@ -6,6 +6,7 @@ from pathlib import PurePosixPath
 
 import pandas as pd
 
+from anchorlab.core.records.merge import distinct
 from anchorlab.ingest.columns.code_sources import code_source, named_source
 from anchorlab.ingest.columns.direct_identifiers import PERSON_NAME, TICK, are_long_serial_numbers, identifier_columns
 from anchorlab.ingest.columns.id_columns import id_roles
@@ -18,6 +19,7 @@ from anchorlab.ingest.values.onsets import names_onset
 from anchorlab.ingest.values.statuses import holds_statuses, says_if_given
 
 SAMPLE_VALUES = 300
+_TELLING_ROWS = 100_000
 # A table has several rows per patient once this share of its rows repeat an id; fewer are taken for slips.
 REPEATED_SHARE = 0.1
 JSON = r'[\[{][\[{"].*'
@@ -308,14 +310,17 @@ class _Guess:
     @cached_property
     def repeats(self) -> bool:
         """Whether patients or stays have several rows."""
-        return bool(self.ids) and self.table.rows.duplicated(self.ids).mean() > REPEATED_SHARE
+        rows = self.table.rows
+        return bool(self.ids and len(rows)) and (len(rows) - len(distinct(rows[self.ids]))) / len(rows) > REPEATED_SHARE
 
     def _varies(self, column: str) -> bool:
         """Whether one patient or stay has different values on different rows."""
         if not self.repeats:
             return False
-        pairs = self.table.rows[[*self.ids, column]].drop_duplicates()
-        return bool(pairs[~pairs[column].isin(NO_VALUE)].duplicated(self.ids).any())
+        rows = self.table.rows[[*self.ids, column]]
+        # The first rows usually show it, and a column that varies can have as many values as rows.
+        parts = map(distinct, [rows.head(_TELLING_ROWS), rows] if len(rows) > _TELLING_ROWS else [rows])
+        return any(pairs[~pairs[column].isin(NO_VALUE)].duplicated(self.ids).any() for pairs in parts)
 
     def remainder(self) -> None:
         """What is the same on all of a patient's rows is an attribute. What varies is measured or coded."""

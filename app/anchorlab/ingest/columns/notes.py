@@ -2,14 +2,17 @@
 
 from itertools import pairwise
 
+import numpy as np
 import pandas as pd
 
+from anchorlab.core.arrays import Ints, run_firsts
 from anchorlab.core.prose import counted
+from anchorlab.core.records.spool import by_batches, in_arrow, kept, rows_at, slices, spooled, text_column
 from anchorlab.ingest.columns.by_role import ColumnReader
 from anchorlab.ingest.columns.collect import NOTE_KEY
 from anchorlab.ingest.source import column_names
 from anchorlab.ingest.source.markup import visible_texts
-from anchorlab.ingest.source.table import kept
+from anchorlab.ingest.source.table import on_lines
 
 _SHORTEST_CUT = 250  # warehouses cut a note into pieces of at least this many characters
 
@@ -31,7 +34,7 @@ def notes_of(reader: ColumnReader, rows: pd.DataFrame, column: str, wanted: "pd.
     notes = _without_merged_copies(kept(notes, wanted), reader.table.merged.get(column, []))
     if mapping.having("note_id"):
         notes = _joined(reader, notes, column)
-    notes = notes.assign(text=visible_texts(notes["text"]))
+    notes = notes.assign(text=by_batches(visible_texts, notes["text"]))
     return kept(notes, notes["text"] != "")
 
 
@@ -49,22 +52,41 @@ def _joined(reader: ColumnReader, notes: pd.DataFrame, column: str) -> pd.DataFr
     is_piece = (notes["note_id"] != "") & notes.duplicated(key, keep=False)
     if not is_piece.any():
         return notes
-    pieces = notes[is_piece]
     numbering = reader.mapping.having("line") or column_names.ranked(reader.table.columns, column_names.LINE)
+    pieces = kept(notes, is_piece)
     if numbering:
         pieces = pieces.assign(number=pd.to_numeric(reader.column(numbering[0]), errors="coerce"))
-        pieces.update(reader.table.untrimmed.get(column, pieces["text"]).rename("text"))
-        pieces = pieces.drop_duplicates().sort_values("number", kind="stable")
-    else:
-        pieces = pieces.drop_duplicates()
-    groups = pieces.groupby(key, sort=False, dropna=False)["text"]
-    texts = groups.transform(_whole_text if numbering else "\n".join).str.strip()
-    joined = notes[is_piece].assign(text=texts).dropna(subset="text").drop_duplicates(key)
+    note = pieces.groupby(key, sort=False, dropna=False).ngroup().to_numpy()
+    by_note = np.argsort(note, kind="stable")
+    starts = np.append(run_firsts(note[by_note]), len(note))
+    untrimmed, joined = reader.table.untrimmed.get(column) if numbering else None, []
+    for batch in slices(len(starts) - 1, pieces["text"].array.nbytes):
+        some = by_note[starts[batch.start] : starts[min(batch.stop, len(starts) - 1)]]
+        joined.append(_joined_pieces(pieces, np.sort(some), key, untrimmed, bool(numbering)))
     reader.notices.append(
         f"{reader.table.name}: {is_piece.sum():,} rows that share a note id were joined into "
-        f"{counted(len(joined), 'note')}."
+        f"{counted(sum(map(len, joined)), 'note')}."
     )
-    return pd.concat([notes[~is_piece], joined]).sort_index()
+    notes = pd.concat([kept(notes, ~is_piece), *joined])
+    return rows_at(notes, notes.index.argsort())
+
+
+def _joined_pieces(
+    all_pieces: pd.DataFrame, positions: Ints, key: list[str], untrimmed: "pd.Series[str] | None", is_numbered: bool
+) -> pd.DataFrame:
+    """The notes that have all their pieces at these positions."""
+    written = rows_at(all_pieces, positions)
+    pieces = written.copy()
+    if untrimmed is not None:
+        pieces.update(on_lines(untrimmed.to_frame("text"), pieces.index))
+    pieces = pieces.drop_duplicates()
+    if is_numbered:
+        pieces = pieces.sort_values("number", kind="stable")
+    groups = pieces.groupby(key, sort=False, dropna=False)["text"]
+    texts = groups.transform(_whole_text if is_numbered else "\n".join).str.strip()
+    notes = written.drop(columns="number", errors="ignore").assign(text=texts).dropna(subset="text")
+    notes = notes.drop_duplicates(key)
+    return notes.assign(text=text_column([spooled(in_arrow(notes["text"]).combine_chunks())], notes.index))
 
 
 def _whole_text(pieces: "pd.Series[str]") -> str:

@@ -3,8 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from anchorlab.core.arrays import Ints
-from anchorlab.core.records.merge import comparable
+from anchorlab.core.arrays import Bools, Ints
+from anchorlab.core.records.merge import comparable, with_digests
+from anchorlab.core.records.spool import batches_of, kept
 from anchorlab.ingest.source.table import first_filled
 
 
@@ -14,13 +15,13 @@ def counted_as(rows: pd.DataFrame, columns: tuple[str, ...]) -> Ints:
     A row so counts as often as in the file that has it most, which is what importing the files one after another
     gives: two identical rows in one file are two records.
     """
-    positions = np.arange(len(rows))
+    positions = np.arange(len(rows), dtype=np.int32)
     if rows["file"].nunique() < 2:
         return positions
     compared = [name for name in columns if name != "whole_day"]
     key = [name for name in compared if name not in ("text", "description", "value")]
-    rows = rows.assign(position=positions)
-    rows = rows[rows.duplicated(key, keep=False)]  # spares comparing nearly all of the text
+    suspects = _may_repeat(rows[key])  # spares comparing nearly all of the text
+    rows = with_digests(kept(rows, suspects)).assign(position=positions[suspects])
     if "description" in columns:
         # Files differ in whether they name their codes.
         described = rows["description"].mask(rows["description"] == "")
@@ -31,3 +32,10 @@ def counted_as(rows: pd.DataFrame, columns: tuple[str, ...]) -> Ints:
     turn = kind.groupby([kind, rows["file"]]).cumcount()
     positions[rows["position"].to_numpy()] = rows["position"].groupby([kind, turn]).transform("last").to_numpy()
     return positions
+
+
+def _may_repeat(rows: pd.DataFrame) -> Bools:
+    """Which rows have the hash of another. That takes 16 bytes a row, where `duplicated` takes 8 for each column."""
+    hashes = np.concatenate([pd.util.hash_pandas_object(batch, index=False) for batch in batches_of(rows)])
+    in_order = np.sort(hashes)
+    return np.asarray(pd.Index(hashes, copy=False).isin(in_order[1:][in_order[1:] == in_order[:-1]]))

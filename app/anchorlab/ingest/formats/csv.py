@@ -2,11 +2,14 @@
 
 import csv
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, islice
 
+import pandas as pd
+
 from anchorlab.core.prose import counted
+from anchorlab.core.records.spool import by_batches, kept
 from anchorlab.ingest.source import column_names, files
 from anchorlab.ingest.source.files import UNDECODABLE, File
 from anchorlab.ingest.source.header import Header, HeaderChoice
@@ -64,7 +67,9 @@ def find_tables(file: File, headers: HeaderChoice, notices: list[str]) -> list[F
     layout = find_layout(file, headers)
     files.check_columns(layout.width, file.name)
     head = _read(file, layout, [file.head.text])
-    return [FoundTable(head, lambda: head if file.head.whole else _read(file, layout, file.blocks()), file.named, file)]
+    if file.head.whole:
+        return [FoundTable.whole(head, file.named, file)]
+    return [FoundTable(head, lambda: _read(file, layout, file.blocks()), file.named, file)]
 
 
 def find_layout(file: File, headers: HeaderChoice) -> CsvLayout:
@@ -95,14 +100,14 @@ def _read(file: File, layout: CsvLayout, blocks: Iterable[str]) -> Table:
     rejected = parser.rejected
     if parser.lines.undecodable:
         # A few bad bytes among sound accented letters are damage, such as a letter cut in half; more are not.
-        garbled = cells.apply(lambda column: column.str.contains(UNDECODABLE, regex=False)).any(axis=1)
-        accented = ~cells.apply(lambda column: column.str.isascii()).all(axis=1) & ~garbled
+        garbled = _in_any_cell(cells, lambda column: column.str.contains(UNDECODABLE, regex=False))
+        accented = _in_any_cell(cells, lambda column: ~column.str.isascii()) & ~garbled
         if garbled.sum() >= accented.sum() or UNDECODABLE in "".join(layout.header.cells):
             raise files.not_decodable(file.name, parser.lines.undecodable, file.encoding)
         reason = f"It has bytes that are not text in {file.encoding.upper()}, as the other rows are. Correct them."
-        for line, *row in cells[garbled].itertuples():
+        for line, *row in kept(cells, garbled).itertuples():
             rejected.append(Rejection(line, reason, layout.separator.join(row).replace(UNDECODABLE, "\ufffd")))
-        cells = cells[~garbled]
+        cells = kept(cells, ~garbled)
     repairs = {
         "a quote that does not close was read as part of the text": parser.stray_quotes,
         "a note without quotes runs over several lines or holds the separator, and was read whole": parser.rejoined,
@@ -118,6 +123,10 @@ def _read(file: File, layout: CsvLayout, blocks: Iterable[str]) -> Table:
         decimal_comma=layout.separator == ";",
         header=layout.header,
     )
+
+
+def _in_any_cell(cells: pd.DataFrame, holds: Callable[["pd.Series[str]"], "pd.Series[bool]"]) -> "pd.Series[bool]":
+    return cells.apply(lambda column: by_batches(holds, column)).any(axis=1)
 
 
 class LineBuffer:

@@ -2,15 +2,21 @@
 
 import json
 import re
-from collections.abc import Iterator
+from array import array
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from itertools import chain
 from typing import Any, TypeAlias
 
+import numpy as np
+import pandas as pd
+
 from anchorlab.core.errors import UserError
+from anchorlab.core.records.spool import SpooledTexts
 from anchorlab.ingest.source import column_names, files
 from anchorlab.ingest.source.files import UNDECODABLE, File
 from anchorlab.ingest.source.header import HeaderChoice
-from anchorlab.ingest.source.table import FoundTable, Rejection, Table, as_text, frame, make_table
+from anchorlab.ingest.source.table import FoundTable, Rejection, Table, as_text, line_index, make_table
 
 Json: TypeAlias = dict[str, Any]
 
@@ -27,11 +33,11 @@ def find_tables(file: File, headers: HeaderChoice, notices: list[str]) -> list[F
     """The file's one table, or none if it holds something other than records."""
 
     def load() -> Table:
-        return _read_table(file.name, file.text())
+        return _read_table(file.name, file.lines())
 
     head = file.head.text
     if _is_one_per_line(head) and not file.head.whole and UNDECODABLE not in head:
-        return [FoundTable(_read_table(file.name, head), load, file.named, file)]
+        return [FoundTable(_read_table(file.name, head.split("\n")), load, file.named, file)]
     table = load()
     has_id = not column_names.IDS.isdisjoint(map(column_names.key, table.columns))
     if len(table.rows) > 1 or has_id or file.suffix in (".jsonl", ".ndjson"):
@@ -49,10 +55,15 @@ def problem_of(error: json.JSONDecodeError) -> str:
     return re.sub("( starting)? at$", "", error.msg)  # some end where Python would add the place
 
 
-def objects(name: str, text: str, rejected: list[Rejection]) -> Iterator[tuple[int, Json]]:
-    """Each object with its line number or, in a list, its position."""
-    if _is_one_per_line(text):
-        for number, line in enumerate(text.split("\n"), 1):
+def objects(name: str, lines: Iterable[str], rejected: list[Rejection]) -> Iterator[tuple[int, Json]]:
+    """Each object with its line number or, in a list, its position. Only JSON Lines are read as a stream."""
+    lines, beginning = iter(lines), []
+    for line in lines:
+        beginning.append(line)
+        if _WHOLE_LINE.match(line):
+            break
+    if _is_one_per_line("\n".join(beginning)):
+        for number, line in enumerate(chain(beginning, lines), 1):
             try:
                 value = _parse(line, name) if line.strip() else []
             except json.JSONDecodeError as error:
@@ -61,7 +72,7 @@ def objects(name: str, text: str, rejected: list[Rejection]) -> Iterator[tuple[i
                 yield from _listed(value, rejected, number)
         return
     try:
-        value = _parse(text, name)
+        value = _parse("\n".join(chain(beginning, lines)), name)
     except json.JSONDecodeError as error:
         problem = f"at line {error.lineno}: {problem_of(error)}"
         raise UserError(f"{name} is not valid JSON {problem}. Export it again.") from error
@@ -90,13 +101,19 @@ def _listed(value: object, rejected: list[Rejection], line: int | None) -> Itera
             rejected.append(Rejection(line or position, "It is not a JSON object.", as_text(item)))
 
 
-def _read_table(name: str, text: str) -> Table:
+def _read_table(name: str, lines: Iterable[str]) -> Table:
     rejected: list[Rejection] = []
-    rows = [(line, dict(_flattened(item, ""))) for line, item in objects(name, text, rejected)]
-    header = list(dict.fromkeys(column for _, row in rows for column in row))
-    files.check_columns(len(header), name)
-    cells = frame(((line, [row.get(column, "") for column in header]) for line, row in rows), len(header))
-    return replace(make_table(name, header, cells), rejected=rejected)
+    numbers, columns = array("q"), dict[str, SpooledTexts]()
+    for line, item in objects(name, lines, rejected):
+        row = dict(_flattened(item, ""))
+        if new := [column for column in row if column not in columns]:
+            files.check_columns(len(columns) + len(new), name)
+            columns |= {column: SpooledTexts([""] * len(numbers)) for column in new}
+        numbers.append(line)
+        for column, cells in columns.items():
+            cells.append(row.get(column, ""))
+    rows = pd.DataFrame(dict(enumerate(cells.column() for cells in columns.values())), range(len(numbers)), copy=False)
+    return replace(make_table(name, list(columns), rows.set_axis(line_index(np.array(numbers)))), rejected=rejected)
 
 
 def _flattened(item: Json, prefix: str) -> Iterator[tuple[str, str]]:

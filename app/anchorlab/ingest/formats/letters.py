@@ -8,6 +8,8 @@ from pathlib import PurePosixPath
 import pandas as pd
 
 from anchorlab.core.errors import UserError
+from anchorlab.core.records.merge import digest
+from anchorlab.core.records.spool import SpooledTexts
 from anchorlab.ingest.columns.collect import Collection, TableReport
 from anchorlab.ingest.source.documents import HTML, MEDIA_TYPE_OF_SUFFIX, DocumentError, document_text
 from anchorlab.ingest.source.files import File, check_cell
@@ -99,7 +101,7 @@ def read_letters(files: list[File], into: Collection, progress: Callable[[str], 
             f"The letters seem to be named after people, as {files[0].name} is, and a name is not stored as an id. "
             "Put each patient's number in the name of the file or of its folder."
         )
-    rows, rejected, seen = [], 0, set()
+    rows, texts, rejected, seen = [], SpooledTexts(), 0, set()
     exports = defaultdict[PurePosixPath, int](into.next_file)  # folders overlap as the files of tables do
     originals_first = sorted(zip(files, patients, strict=True), key=lambda pair: bool(_COPY.search(pair[0].stem)))
     for number, (file, patient) in enumerate(originals_first):
@@ -115,19 +117,21 @@ def read_letters(files: list[File], into: Collection, progress: Callable[[str], 
             text, reason = _text(file), "It has no text."
         except DocumentError as error:
             text, reason = "", str(error)
-        letter = (file.folder, _COPY.sub("", file.stem), text)
+        file.forget_head()
+        letter = (file.folder, _COPY.sub("", file.stem), digest(text))
         if text and letter in seen:
             text, reason = "", "It is a copy of another letter."
         if text:
             seen.add(letter)
             check_cell(len(text), file.name)
             date = DATE.search(file.stem)
-            rows.append((as_text(patient), date[1] if date else "", text, exports[file.folder]))
+            rows.append((as_text(patient), date[1] if date else "", exports[file.folder]))
+            texts.append(text)
         else:
             rejected += 1
             into.reject(file.name, [Rejection(1, reason, "")])
     if rows or rejected:
-        notes = pd.DataFrame(rows, columns=["patient_id", "time", "text", "file"], dtype="str")
+        notes = pd.DataFrame(rows, columns=["patient_id", "time", "file"], dtype="str").assign(text=texts.column())
         into.notes.append(notes.drop(columns="time").join(parse_stamps(notes["time"])))
         into.reports.append(TableReport("letters", KIND, len(rows) + rejected, len(rows), []))
         into.notices.append(f"Each file is a note, and its patient id is {rule}.")

@@ -1,7 +1,6 @@
 """Find the files in what a user gives: files, folders, and gzip, zip and tar archives."""
 
 import gzip
-import io
 import re
 import tarfile
 import zipfile
@@ -99,7 +98,7 @@ def _members(file: File, zipped: bool) -> list[tuple[str, Callable[[], IO[bytes]
 
     Neither library reads past a member's declared size, so the allowance is spent before anything is unpacked.
     """
-    content = io.BytesIO(file.read())
+    content = file.seekable()
     try:
         if zipped:
             archive = zipfile.ZipFile(content)

@@ -7,6 +7,7 @@ import lzma
 import tarfile
 import zipfile
 import zlib
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -17,8 +18,9 @@ from typing import IO, NamedTuple
 import webencodings
 
 from anchorlab.core.errors import UserError
+from anchorlab.core.records.spool import spooled_stream
 
-MAX_UNPACKED_BYTES = 8 * 10**9  # of one file or archive; a file is held in memory while it is read
+MAX_UNPACKED_BYTES = 8 * 10**9  # of one file or archive
 MAX_PACKING_RATIO = 200  # the sample exports pack between 3 and 15 to 1
 ALWAYS_UNPACKED_BYTES = 200 * 10**6  # below this the ratio is not asked
 MAX_ARCHIVE_DEPTH = 4  # a workbook in a gzip in a zip is 3
@@ -129,7 +131,7 @@ class File:
     def fingerprint(self) -> str:
         """The SHA-256 of the unpacked bytes."""
         if not self._digest:
-            self.read()
+            deque(self._chunks(), maxlen=0)
         return self._digest
 
     @contextmanager
@@ -153,6 +155,10 @@ class File:
         content.writelines(self._chunks())
         return content.getvalue()
 
+    def seekable(self) -> IO[bytes]:
+        """A copy of all the bytes that can be read in any order, as those of a packed file cannot."""
+        return spooled_stream(self._chunks())
+
     def blocks(self) -> Iterator[str]:
         """All the text, a megabyte at a time, with UNDECODABLE for bytes that are no text."""
         return _decoded(self._chunks(), self.encoding)
@@ -161,6 +167,21 @@ class File:
         """All the text. Bytes that are no text are an error."""
         self.check_not_utf8()
         return _checked("".join(self.blocks()), self.name, self.encoding)
+
+    def lines(self) -> Iterator[str]:
+        """All the lines, without their endings. Bytes that are no text are an error."""
+        self.check_not_utf8()
+        count, unfinished = 0, list[str]()
+        for block in self.blocks():
+            if (position := block.find(UNDECODABLE)) >= 0:
+                raise not_decodable(self.name, count + block.count("\n", 0, position) + 1, self.encoding)
+            *lines, rest = block.split("\n")
+            if lines:
+                lines[0], unfinished = "".join([*unfinished, lines[0]]), []
+                count += len(lines)
+                yield from lines
+            unfinished.append(rest)
+        yield "".join(unfinished)
 
     @cached_property
     def head(self) -> Head:
@@ -171,6 +192,10 @@ class File:
         if whole and len(lines) <= HEAD_LINES:
             return Head(text, True)
         return Head("\n".join(lines[:-1]) or text[:-1], False)
+
+    def forget_head(self) -> None:
+        """Let go of `head`: those of a folder of short files would be all its text."""
+        vars(self).pop("head", None)
 
     def check_not_utf8(self) -> None:
         """Refuse to garble UTF-8 by reading it in an encoding such as Windows-1252, in which any bytes are text."""

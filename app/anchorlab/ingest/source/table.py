@@ -9,9 +9,12 @@ from decimal import Decimal
 from itertools import islice
 from typing import NamedTuple, Self
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from anchorlab.core.arrays import Ints
+from anchorlab.core.records.spool import by_batches, kept, rows_at, slices, spooled, spooled_numbers, text_column
 from anchorlab.ingest.source import column_names, files
 from anchorlab.ingest.source.files import File, storable
 from anchorlab.ingest.source.header import Header
@@ -19,7 +22,7 @@ from anchorlab.ingest.source.header import Header
 EXACT_DIGITS = 15  # all that a spreadsheet or a double keeps of a number
 NULLS = ("", "NULL", "null", "NaN", "nan", "NaT", "\\N", "#N/A", "#DIV/0!", "#VALUE!", "#REF!")  # never meant as words
 NO_VALUE = (*NULLS, "NA", "N/A", "n/a", "None")  # but NA can be sodium, and None an answer
-_BATCH_ROWS = 5_000
+_FIRST_ROWS, _BATCH_ROWS, _BATCH_CELLS = 500, 20_000, 2_000_000
 _SIMPLE = re.compile(r"-?[0-9]{1,4}(?:\.[0-9]{1,2}|\.[0-9]{4,})?|-?0\.[0-9]+|[^\W\d_]{0,20}")
 
 
@@ -67,22 +70,29 @@ class FoundTable:
 
 
 def frame(numbered_rows: Iterable[tuple[int, Sequence[str]]], width: int) -> pd.DataFrame:
-    """Rows of this width as a frame, built in batches so that a large table is never held as Python strings."""
+    """Rows of this width as a spooled frame, built in batches so that a large table is never held as Python strings."""
     lines, columns = [], [list[pa.Array]() for _ in range(width)]
-    remaining = iter(numbered_rows)
+    remaining, batch_rows = iter(numbered_rows), _FIRST_ROWS
+    most_rows = min(_BATCH_ROWS, _BATCH_CELLS // max(width, 1))
     while True:
         numbers, cells = [], list[str]()  # one flat list, because many small ones keep the garbage collector busy
-        for number, row in islice(remaining, _BATCH_ROWS):
+        for number, row in islice(remaining, batch_rows):
             numbers.append(number)
             cells += row
         if not numbers:
             break
-        lines.append(pa.array(numbers, pa.int64()))
+        lines.append(spooled(pa.array(numbers, pa.int64())))
         for position, column in enumerate(columns):
-            column.append(pa.array(cells[position::width], pa.large_string()))
-    index = pd.Index(pa.chunked_array(lines, pa.int64()).to_numpy())
-    arrays = (pd.array(pa.chunked_array(column, pa.large_string()), dtype="str") for column in columns)
-    return pd.DataFrame(dict(enumerate(arrays)), index=index, copy=False)
+            column.append(spooled(pa.array(cells[position::width], pa.large_string())))
+        longest = max((column[-1].nbytes for column in columns), default=0)
+        batch_rows = min(most_rows, next(slices(len(numbers), longest)).stop)
+    index = line_index(pa.chunked_array(lines, pa.int64()).to_numpy())
+    return pd.DataFrame(dict(enumerate(text_column(column, index) for column in columns)), index, copy=False)
+
+
+def line_index(lines: Ints) -> "pd.Index[int]":
+    """The index of a table whose rows are on these lines."""
+    return pd.Index(spooled_numbers(lines), copy=False)
 
 
 def make_table(
@@ -99,14 +109,13 @@ def make_table(
     blank = pd.Series(True, index=cells.index)
     for position, written in enumerate(headers):
         original = cells.iloc[:, position].fillna("")
-        column = original.str.strip()
-        lengths = column.str.len()
+        column = by_batches(lambda batch: batch.str.strip(), original)
+        lengths = by_batches(_lengths, column)
         if len(column):
             files.check_cell(int(lengths.max()), f"{name}, line {lengths.idxmax()},")
         if blank.any():
-            blank &= column.str.fullmatch("[-=_]*") & ~lengths.isin((1, 2))
-        if column.str.startswith('="').any():  # how exports keep Excel from dropping leading zeros
-            column = column.str.replace(r'^="([^"]*)"$', r"\1", regex=True)
+            blank &= by_batches(lambda batch: batch.str.fullmatch("[-=_]*"), column) & (lengths != 1) & (lengths != 2)
+        column = by_batches(_without_formula_quotes, column)
         if column_names.normalise(written) or lengths.any():
             label = base = column_names.normalise(written) or f"column_{position + 1}"
             repeat = 1
@@ -115,12 +124,21 @@ def make_table(
                 label = f"{base}_{repeat}"
             columns[label], written_names[label] = column, written.strip()
             if has_pieces:
-                untrimmed[label] = original[original.str.len() != lengths]
+                untrimmed[label] = kept(original.to_frame(), by_batches(_lengths, original) != lengths).iloc[:, 0]
             if merged and position in merged:
                 merged_lines[label] = merged[position]
     rows = pd.DataFrame(columns, index=cells.index, copy=False)
     rows = kept(rows, ~blank)
     return Table(name, rows, written_names=written_names, untrimmed=untrimmed, merged=merged_lines)
+
+
+def _lengths(cells: "pd.Series[str]") -> "pd.Series[int]":
+    return cells.str.len().astype(np.int32)
+
+
+def _without_formula_quotes(cells: "pd.Series[str]") -> "pd.Series[str]":
+    """Exports write ="007" to keep Excel from dropping the zeros."""
+    return cells.str.replace(r'^="([^"]*)"$', r"\1", regex=True) if cells.str.startswith('="').any() else cells
 
 
 def as_text(value: object) -> str:
@@ -151,9 +169,15 @@ def as_text(value: object) -> str:
     return str(value)
 
 
-def without_placeholders(column: "pd.Series[str]") -> "pd.Series[str]":
+def without_placeholders(column: "pd.Series[str]", placeholders: Sequence[str] = NO_VALUE) -> "pd.Series[str]":
     """The column with "" for NA, NULL and the like, where those can only mean that there is no value."""
-    return column.mask(column.isin(NO_VALUE), "")
+    return by_batches(lambda cells: cells.mask(cells.isin(placeholders), ""), column)
+
+
+def is_filled(column: "pd.Series[str]", placeholders: Sequence[str] = NULLS) -> "pd.Series[bool]":
+    """Which cells hold a value."""
+    longest = max(map(len, placeholders))  # spares reading whole notes
+    return by_batches(lambda cells: ~cells.str.slice(0, longest + 1).isin(placeholders), column)
 
 
 def sample(column: "pd.Series[str]", size: int) -> "pd.Series[str]":
@@ -162,14 +186,15 @@ def sample(column: "pd.Series[str]", size: int) -> "pd.Series[str]":
     first = column.array[: 10 * size].to_numpy()
     filled = list(islice((position for position, cell in enumerate(first) if cell not in NO_VALUE), size))
     if not filled:
-        return column[~column.isin(NO_VALUE)].head(size)
+        return rows_at(column.to_frame(), np.flatnonzero(is_filled(column, NO_VALUE))[:size]).iloc[:, 0]
     beginning = column.iloc[: filled[-1] + 1]
     return beginning if len(beginning) == len(filled) else beginning.take(filled)
 
 
 def are_simple(values: "pd.Series[str]") -> bool:
     """Whether all are small numbers or single words, which spares asking if they are prose, dates or addresses."""
-    return len(values) > 0 and all(map(_SIMPLE.fullmatch, values.array.unique().to_numpy()))
+    batches = (values.array[batch] for batch in slices(len(values), values.array.nbytes))
+    return len(values) > 0 and all(all(map(_SIMPLE.fullmatch, batch.unique().to_numpy())) for batch in batches)
 
 
 def share_matching(values: "pd.Series[str]", pattern: str) -> float:
@@ -191,10 +216,4 @@ def look_up(keys: "pd.Series[str]", values: "pd.Series[str]") -> "pd.Series[str]
 
 def on_lines(rows: pd.DataFrame, lines: Iterable[int]) -> pd.DataFrame:
     """These rows, in the table's order. To take them by position, Arrow would first copy all the text."""
-    wanted = rows.index.isin(lines)
-    return rows[wanted] if wanted.any() else rows.head(0)
-
-
-def kept(rows: pd.DataFrame, wanted: "pd.Series[bool]") -> pd.DataFrame:
-    """The wanted rows, without a copy of all their text in the usual case that all are wanted."""
-    return rows if wanted.all() else rows[wanted]
+    return kept(rows, rows.index.isin(lines))

@@ -5,6 +5,7 @@ import re
 import pandas as pd
 
 from anchorlab.core.prose import counted
+from anchorlab.core.records.spool import batches_of
 from anchorlab.ingest.source import column_names
 from anchorlab.ingest.source.table import first_filled
 from anchorlab.ingest.values.dates import parse_times
@@ -54,8 +55,9 @@ def _ages(patients: pd.DataFrame, births: "pd.Series[pd.Timestamp]", dated: list
     start, death = (
         parse_times(first_attribute(patients, names)) for names in (column_names.STAY_START, column_names.DEATH)
     )
-    times = pd.concat([rows[["patient_id", "time"]] for rows in (*dated, patients.assign(time=start))])
-    last = times.groupby("patient_id")["time"].max().reindex(person).set_axis(patients.index)
+    parts = (rows[["patient_id", "time"]] for rows in (*dated, patients.assign(time=start)))
+    times = pd.concat(batch.groupby("patient_id")["time"].max() for part in parts for batch in batches_of(part))
+    last = times.groupby(level=0).max().reindex(person).set_axis(patients.index)
     moment = start.fillna(last.mask(death < last, death)).fillna(death).dt
     born = births.dropna().groupby(level=0).last().reindex(person).set_axis(patients.index).dt
     before_birthday = moment.month * 100 + moment.day < born.month * 100 + born.day

@@ -13,9 +13,10 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from anchorlab.core.arrays import Times
+from anchorlab.core.arrays import Bools, Floats, Ints, Times
 from anchorlab.core.errors import UserError
-from anchorlab.ingest.source.table import NO_VALUE, Table, sample
+from anchorlab.core.records.spool import number_column, slices
+from anchorlab.ingest.source.table import NO_VALUE, Table, is_filled, sample
 from anchorlab.ingest.values.zone_syntax import EASTMOST, WESTMOST, ZONE, offset_of, suffix_of
 
 _MONTHS = (
@@ -24,6 +25,7 @@ _MONTHS = (
 MONTHS = {name: str(number) for number, spellings in enumerate(_MONTHS, 1) for name in spellings.split()}
 CENTURY_PIVOT = 50  # a two-digit year from here on is 19xx
 _MIDNIGHTS = 3  # distinct ones, with a zone, that make a column one of dates
+_WORKING_COPIES = 3  # of a column of dates, while it is taken apart
 EXCEL_EPOCH = pd.Timestamp("1899-12-30")
 EXCEL_SERIAL = r"[1-7]\d{4}(?:[.,]\d+)?"
 _DATE_NAME = re.compile(r"(?:^|_)(?:date|datetime|fecha|admitted|discharged)(?:_|$)|dato$")
@@ -92,17 +94,34 @@ def _offsets(parts: pd.DataFrame) -> "pd.Series[float]":
     if "zone" not in parts:
         return pd.Series(math.nan, index=parts.index)
     zones = parts["zone"].where(parts["hour"] != "", "")
-    offsets = zones.map({zone: offset_of(zone) for zone in zones.unique()}).astype(float)
-    return offsets * math.nan if _are_periods(parts, offsets) else offsets.where(offsets <= EASTMOST)
+    return zones.map({zone: offset_of(zone) for zone in zones.unique()}).astype(float)
 
 
-def _are_periods(parts: pd.DataFrame, offsets: "pd.Series[float]") -> bool:
-    """Whether the offsets are ends. No zone is as far west as in 14:00-15:00, and a program writes no 07:00-08:00."""
-    if (offsets < WESTMOST).any():
-        return True
-    zoned = parts[offsets.notna()]
-    typed = zoned["zone"].str.fullmatch(r"\s*-\d\d?:\d\d") & (zoned["second"] == "") & (zoned.get("iso", "") == "")
-    return bool(typed.all() and (_clock(zoned).dt.total_seconds() < -offsets.dropna()).all())
+@dataclass
+class _Endings:
+    """Tells whether what reads as a column's offsets are the ends of periods.
+
+    No zone is as far west as in 14:00-15:00, and a program writes no 07:00-08:00.
+    """
+
+    too_far_west: bool = False
+    all_typed: bool = True
+    seen: bool = False
+
+    def offsets(self, parts: pd.DataFrame) -> "pd.Series[float]":
+        """The offsets of some more of the column's values."""
+        offsets = _offsets(parts)
+        if len(zoned := parts[offsets.notna()]):
+            typed = zoned["zone"].str.fullmatch(r"\s*-\d\d?:\d\d") & (zoned["second"] == "")
+            ends_later = _clock(zoned).dt.total_seconds() < -offsets.dropna()
+            self.all_typed &= bool((typed & (zoned.get("iso", "") == "") & ends_later).all())
+            self.too_far_west |= bool((offsets < WESTMOST).any())
+            self.seen = True
+        return offsets.where(offsets <= EASTMOST)
+
+    @property
+    def are_periods(self) -> bool:
+        return self.too_far_west or (self.seen and self.all_typed)
 
 
 def parse_times(column: "pd.Series[str]", day_first: bool = False) -> "pd.Series[pd.Timestamp]":
@@ -112,20 +131,40 @@ def parse_times(column: "pd.Series[str]", day_first: bool = False) -> "pd.Series
 
 def parse_stamps(column: "pd.Series[str]", day_first: bool = False, bare: bool = True) -> pd.DataFrame:
     """Read a column of dates and times into stamps. The time is NaT where a value is no date."""
-    positions, distinct = column.factorize()
-    values = pd.Series(distinct, dtype="str").str.replace("[\u00a0\u202f]", " ", regex=True)
-    times = pd.Series(pd.NaT, index=values.index, dtype="datetime64[s]")
-    offsets = pd.Series(math.nan, index=values.index)
-    timed = pd.Series(False, index=values.index)
-    for form in (*FORMS, *BARE_FORMS) if bare else FORMS:
+    endings = {form: _Endings() for form in ((*FORMS, *BARE_FORMS) if bare else FORMS)}
+    times, offsets = np.empty(len(column), "datetime64[s]"), np.empty(len(column))
+    timed, forms = np.empty(len(column), bool), np.empty(len(column), np.int8)
+    for batch in slices(len(column), column.array.nbytes * _WORKING_COPIES):
+        positions, distinct = column.iloc[batch].factorize()
+        read = _read_stamps(pd.Series(distinct, dtype="str"), endings, day_first, bare)
+        for whole, part in zip((times, offsets, timed, forms), read, strict=True):
+            whole[batch] = part[positions]
+    for number, ending in enumerate(endings.values()):
+        if ending.are_periods:
+            offsets[forms == number] = math.nan
+    return _stamps(times, offsets, timed, column.index)
+
+
+def _read_stamps(
+    values: "pd.Series[str]", endings: dict[str, _Endings], day_first: bool, bare: bool
+) -> tuple[Times, Floats, Bools, Ints]:
+    """Each value's time and offset, whether it has a clock reading, and the number of its form among the `endings`."""
+    values = values.str.replace("[\u00a0\u202f]", " ", regex=True)
+    times, offsets = np.full(len(values), "NaT", "datetime64[s]"), np.full(len(values), math.nan)
+    timed, forms = np.zeros(len(values), bool), np.full(len(values), -1)
+    for number, (form, ending) in enumerate(endings.items()):
         if len(values) and len(parts := _parts(values, form)):
             if form == DAY_OR_MONTH_FIRST and not day_first:
                 parts = parts.rename(columns={"day": "month", "month": "day"})
-            times[parts.index], offsets[parts.index] = _moments(parts), _offsets(parts)
+            times[parts.index], offsets[parts.index], forms[parts.index] = (
+                _moments(parts),
+                ending.offsets(parts),
+                number,
+            )
             if "hour" in parts:
                 timed[parts.index] = parts["hour"] != ""
             values = values.drop(parts.index)
-    if bare:
+    if bare and len(values):
         for pattern, seconds, epoch, offset in (
             (EXCEL_SERIAL, 86_400, EXCEL_EPOCH, math.nan),
             (r"\d{9,10}(?:\.\d+)?", 1, pd.Timestamp(0), 0),
@@ -135,7 +174,7 @@ def parse_stamps(column: "pd.Series[str]", day_first: bool = False, bare: bool =
                 elapsed = (counts * seconds).round().astype("int64").astype("timedelta64[s]")
                 times[counts.index], offsets[counts.index] = elapsed + epoch.as_unit("s"), offset
                 timed[counts.index] = (counts % 1 != 0) | (pattern != EXCEL_SERIAL)
-    return _stamps(times, offsets, timed).take(positions).set_axis(column.index)
+    return times, offsets, timed, forms
 
 
 def are_dates(clocks: Times, has_zones: bool) -> bool:
@@ -147,11 +186,30 @@ def are_dates(clocks: Times, has_zones: bool) -> bool:
     return all_midnight and (not has_zones or len(np.unique(clocks)) >= _MIDNIGHTS)
 
 
-def _stamps(times: "pd.Series[pd.Timestamp]", offsets: "pd.Series[float]", timed: "pd.Series[bool]") -> pd.DataFrame:
-    """A date is in no zone."""
-    timed = timed & (not are_dates(times[timed].dropna().to_numpy("datetime64[s]"), bool(offsets.notna().any())))
-    whole_day = times.notna() & ~timed
-    return pd.DataFrame({"time": times, "offset": offsets.where(times.notna() & timed), "whole_day": whole_day})
+def _stamps(times: Times, offsets: Floats, timed: Bools, index: "pd.Index[int]") -> pd.DataFrame:
+    """A date is in no zone, so its place in `offsets` is emptied."""
+    is_known = ~np.isnat(times)
+    timed = timed & is_known
+    timed &= not are_dates(times[timed], not np.isnan(offsets).all())
+    offsets[~timed] = math.nan
+    offset = no_offsets(index) if np.isnan(offsets).all() else number_column(offsets, index)
+    whole_day = pd.Series(is_known & ~timed, index, copy=False)
+    return pd.DataFrame({"time": number_column(times, index), "offset": offset, "whole_day": whole_day}, copy=False)
+
+
+def no_offsets(index: "pd.Index[int]") -> "pd.Series[float]":
+    """The offsets of times that name no zone. They take no memory."""
+    return pd.Series(np.broadcast_to(math.nan, len(index)), index, copy=False)
+
+
+def _clock_readings(values: "pd.Series[str]") -> pd.DataFrame:
+    """The `clock` and the `offset` of the values that are only a time of day."""
+    positions, distinct = values.factorize()
+    parts, endings = _parts(pd.Series(distinct, dtype="str"), f"^{CLOCK}{ZONE}$"), _Endings()
+    readings = pd.DataFrame({"clock": _clock(parts).astype("timedelta64[s]"), "offset": endings.offsets(parts)})
+    if endings.are_periods:
+        readings["offset"] = math.nan
+    return readings.reindex(positions).set_axis(values.index).dropna(subset="clock")
 
 
 def iso(times: "pd.Series[pd.Timestamp]") -> "pd.Series[str]":
@@ -196,30 +254,37 @@ class Calendar:
     def stamps(self, columns: list[str]) -> pd.DataFrame:
         """Each row's time from the first column that gives one; a column of clock readings adds the time of day."""
         rows = self.table.rows
-        times = pd.Series(pd.NaT, index=rows.index, dtype="datetime64[s]")
-        clocks = pd.Series(pd.NaT, index=rows.index, dtype="timedelta64[s]")
-        timed = pd.Series(False, index=rows.index)
-        offsets, clock_offsets = (pd.Series(math.nan, index=rows.index) for _ in range(2))
+        parsed, clocks = [], []
         for column in columns:
             values = rows[column]
-            parsed = parse_stamps(values, self._order(column))
-            unread = values[parsed["time"].isna() & ~values.isin(NO_VALUE)]
+            parsed.append(parse_stamps(values, self._order(column)))
+            is_unread = parsed[-1]["time"].isna().to_numpy() & is_filled(values, NO_VALUE).to_numpy()
+            unread = values[is_unread].reset_index(drop=True)
+            positions = np.flatnonzero(is_unread)
             if len(columns) > 1 and len(unread):
-                parts = _parts(unread, f"^{CLOCK}{ZONE}$")
-                clock = _clock(parts).dropna()
-                clock_offsets[clock.index] = _offsets(parts)[clock.index]
-                clocks[clock.index] = clock.astype("timedelta64[s]")
+                clock = _clock_readings(unread)
+                clocks.append(clock.set_axis(pd.Index(positions[clock.index])))
                 unread = unread.drop(clock.index)
             if len(unread):
                 self.notices.append(
                     f"{self.table.name}: {len(unread):,} value(s) in column {column} are not dates, such as "
-                    f"“{unread.iloc[0][:40]}” on line {unread.index[0]}. Their rows were loaded without them."
+                    f"“{unread.iloc[0][:40]}” on line {rows.index[positions[unread.index[0]]]}. Their rows were loaded "
+                    "without them."
                 )
-            timed = timed.where(times.notna(), parsed["time"].notna() & ~parsed["whole_day"])
-            times, offsets = times.fillna(parsed["time"]), offsets.where(times.notna(), parsed["offset"])
-        takes_clock = (times == times.dt.normalize()) & clocks.notna()
-        offsets = offsets.mask(takes_clock, clock_offsets.fillna(offsets))
-        return _stamps(times.mask(takes_clock, times + clocks), offsets, timed | takes_clock)
+        times, offsets = np.full(len(rows), "NaT", "datetime64[s]"), np.full(len(rows), math.nan)
+        timed = np.zeros(len(rows), bool)
+        for stamps in reversed(parsed):
+            is_known = stamps["time"].notna().to_numpy()
+            np.copyto(times, stamps["time"].to_numpy(), where=is_known)
+            np.copyto(offsets, stamps["offset"].to_numpy(), where=is_known)
+            np.copyto(timed, ~stamps["whole_day"].to_numpy(), where=is_known)
+        lacks_clock = times == times.astype("datetime64[D]") if clocks else timed
+        for clock in reversed(clocks):
+            clock = clock[lacks_clock[clock.index]]
+            times[clock.index] += clock["clock"].to_numpy()
+            offsets[clock.index] = np.where(clock["offset"].isna(), offsets[clock.index], clock["offset"])
+            timed[clock.index], lacks_clock[clock.index] = True, False
+        return _stamps(times, offsets, timed, rows.index)
 
     def as_iso(self, column: str, zoned: bool) -> "pd.Series[str]":
         """The column with its dates in ISO 8601 and any other value as written."""
@@ -228,8 +293,16 @@ class Calendar:
         return (zoned_iso(stamps) if zoned else iso(stamps["time"])).where(stamps["time"].notna(), values)
 
     def _evidence(self, column: str) -> tuple[set[bool], "pd.Series[str]"]:
-        """The orders that the column's values prove, and the values that could be read both ways."""
-        values = self.table.rows[column].drop_duplicates()
+        """The orders that the column's values prove, and the first values that could be read both ways."""
+        cells = self.table.rows[column]
+        proven, doubtful = set[bool](), cells.head(0)
+        for batch in (cells.iloc[rows] for rows in slices(len(cells), cells.array.nbytes * _WORKING_COPIES)):
+            if len(values := batch[batch.str.match(r"[0-9][0-9]?[-/.]")].drop_duplicates()):
+                orders, either = self._evidence_in(column, values)
+                proven, doubtful = proven | orders, doubtful if len(doubtful) else either
+        return proven, doubtful
+
+    def _evidence_in(self, column: str, values: "pd.Series[str]") -> tuple[set[bool], "pd.Series[str]"]:
         parts = _parts(values, DAY_OR_MONTH_FIRST)
         if len(short := parts.index[parts["year"].str.len() == 2]) and column not in self.short_years:
             self.short_years.add(column)

@@ -2,8 +2,10 @@
 
 import re
 
+import numpy as np
 import pandas as pd
 
+from anchorlab.core.records.spool import rows_at
 from anchorlab.ingest.source.table import NO_VALUE, Table, on_lines
 
 _TOTAL = r"(?:grand |sub-? ?)?(?:totals?|totalt|totaal|sum|summe|gesamt|count|mean|average)"
@@ -28,11 +30,12 @@ def footers(table: Table, patients: "pd.Series[str]") -> list[int]:
     odd = patients[~ordinary & ~patients.isin(NO_VALUE)]
     lines = set(odd.index[odd.isin([written for written in odd.unique() if FOOTER.match(written)])])
     alone = odd.index[((on_lines(table.rows, odd.index) != "").sum(axis=1) == 1) & (len(table.columns) > 1)]
-    judged = ordinary.drop([*lines, *alone])
-    has_rule = judged.head(len(judged) // 2 + 1).mean() > 0.7  # ids have digits and no spaces
+    judged = ordinary.to_numpy()[~ordinary.index.isin([*lines, *alone])]
+    has_rule = len(judged) > 0 and judged[: len(judged) // 2 + 1].mean() > 0.7  # ids have digits and no spaces
     if has_rule:
         lines.update(alone)
-    forms = patients[ordinary].head(1_000).str.replace(r"\d+", "0", regex=True).value_counts()
+    first_ids = rows_at(patients.to_frame(), np.flatnonzero(ordinary)[:1_000]).iloc[:, 0]
+    forms = first_ids.str.replace(r"\d+", "0", regex=True).value_counts()
     for line, *cells in table.rows.iloc[1:].tail(_LAST_ROWS).iloc[::-1].itertuples():
         filled, patient = [cell for cell in cells if cell], patients[line]
         is_sparse = 2 * len(filled) <= len(cells) + 1 or filled[0] == patient

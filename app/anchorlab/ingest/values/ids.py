@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 
+from anchorlab.core.records.spool import by_batches
 from anchorlab.ingest.source import column_names
 from anchorlab.ingest.source.table import NO_VALUE, Table
 from anchorlab.ingest.values.footers import ORDINARY_ID, footers
@@ -24,6 +25,10 @@ def exact_ids(ids: "pd.Series[str]") -> "pd.Series[str]":
 
     Each id is judged by itself, so that it is the same in every file. `12,000` and `12.000` may be thousands.
     """
+    return by_batches(_exact, ids)
+
+
+def _exact(ids: "pd.Series[str]") -> "pd.Series[str]":
     if ids.str.startswith("'").any():  # how a number is kept as text in Excel
         ids = ids.str.replace(r"^'(\d+)$", r"\1", regex=True)
     if not (ids.str.endswith((".0", ",0", ".00", ",00"))).any():
@@ -36,7 +41,7 @@ def patient_ids(written: "pd.Series[str]") -> "pd.Series[str]":
     if written.str.endswith(("]", ")")).any():
         written = written.str.replace(r"^[^0-9]+[, ][^0-9]+ [(\[]([A-Za-z]*[0-9][^ ]*)[)\]]$", r"\1", regex=True)
     ids = exact_ids(written)
-    is_ditto = ids.str.lower().isin(_DITTOS)
+    is_ditto = by_batches(lambda some: some.str.lower().isin(_DITTOS), ids)
     return ids.mask(is_ditto).ffill().fillna("") if is_ditto.any() else ids
 
 

@@ -5,8 +5,11 @@ import unicodedata
 from decimal import Decimal
 
 import pandas as pd
+import pyarrow.compute as pc
 
 from anchorlab.core.errors import UserError
+from anchorlab.core.records.merge import is_in
+from anchorlab.core.records.spool import by_batches, in_arrow, text_column
 from anchorlab.ingest.source.table import Table, sample
 
 _SIGN = r"(?:[<>≤≥]=? ?)?[-+−]?"
@@ -32,8 +35,9 @@ def _in_plain_digits(values: "pd.Series[str]") -> "pd.Series[str]":
 
 def with_decimal_point(table: Table, column: str, notices: list[str]) -> "pd.Series[str]":
     """A column with its numbers in plain form. A unit or a flag after a number stays: `7,5 H` is `7.5 H`."""
-    positions, distinct = table.rows[column].factorize()
-    values = _in_plain_digits(pd.Series(distinct, dtype="str"))
+    cells = table.rows[column]
+    written = pd.Series(cells.unique(), dtype="str")
+    values = _in_plain_digits(written)
     suffixes = values.str.extract(_BEFORE_SUFFIX)[1].fillna("") if values.str.match(_BEFORE_SUFFIX).any() else None
     numbers = values if suffixes is None else values.str.replace(_BEFORE_SUFFIX, r"\1", regex=True)
     odd = numbers[numbers.str.contains(rf"\d(?:,|{_SPACES})\d|^−\d")].unique()
@@ -50,7 +54,7 @@ def with_decimal_point(table: Table, column: str, notices: list[str]) -> "pd.Ser
     elif not commas and (has_points or (doubtful and _has_points(table))):
         points |= doubtful
     elif doubtful:
-        shown = table.rows[column][numbers.isin(doubtful).to_numpy()[positions]]
+        shown = cells[is_in(cells, written[numbers.isin(doubtful)])]
         notices.append(
             f"{table.name}: in column {column}, the comma of “{shown.iloc[0]}” on line {shown.index[0]} could mark "
             f"decimals or thousands, so {len(shown):,} such value(s) were kept as text. Write them without a comma."
@@ -59,7 +63,15 @@ def with_decimal_point(table: Table, column: str, notices: list[str]) -> "pd.Ser
     if plain:
         numbers = numbers.map(plain).astype("str").fillna(numbers)
         values = numbers if suffixes is None else numbers + suffixes
-    return values.take(positions).set_axis(table.rows.index)
+    changed = values != written
+    if not changed.any():
+        return cells
+    old, new = in_arrow(written[changed]), in_arrow(values[changed])
+
+    def rewritten(some: "pd.Series[str]") -> "pd.Series[str]":
+        return text_column([pc.coalesce(new.take(pc.index_in(in_arrow(some), old)), in_arrow(some))], some.index)
+
+    return by_batches(rewritten, cells)
 
 
 def _has_commas(table: Table) -> bool:

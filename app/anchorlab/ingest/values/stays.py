@@ -3,6 +3,7 @@
 import pandas as pd
 
 from anchorlab.core.prose import counted
+from anchorlab.core.records.spool import kept, number_column
 from anchorlab.core.records.tables import IDS
 from anchorlab.ingest.source import column_names
 from anchorlab.ingest.source.table import first_filled
@@ -22,12 +23,13 @@ def with_stay_dates(events: pd.DataFrame, patients: pd.DataFrame, notices: list[
 
     Diagnoses are coded at discharge, so an earlier time would let a score see what nobody yet knew.
     """
-    undated = events[events["time"].isna() & (events["visit_id"] != "") & events["source"].isin(_DIAGNOSIS_SOURCES)]
+    is_undated = events["time"].isna() & (events["visit_id"] != "") & events["source"].isin(_DIAGNOSIS_SOURCES)
+    undated = kept(events[list(IDS)], is_undated)
     if undated.empty:
         return events
     stamps = parse_stamps(first_attribute(patients, column_names.STAY_END + column_names.STAY_START))
     stays = stamps.join(patients[list(IDS)]).dropna(subset="time").set_index(list(IDS))
-    dated = undated[list(IDS)].join(stays, on=list(IDS)).dropna(subset="time")
+    dated = undated.join(stays, on=list(IDS)).dropna(subset="time")
     if len(dated) < len(undated):
         notices.append(
             f"No date was found for {counted(len(undated) - len(dated), 'diagnosis code')}. A code takes the date of "
@@ -36,7 +38,8 @@ def with_stay_dates(events: pd.DataFrame, patients: pd.DataFrame, notices: list[
     if dated.empty:
         return events
     notices.append(f"{counted(len(dated), 'diagnosis code')} had no date, and took that of the stay.")
-    events = events.copy()
     for name in stamps.columns:
-        events.loc[dated.index, name] = dated[name].astype(events[name].dtype)
+        values = events[name].to_numpy(copy=True)
+        values[dated.index] = dated[name].astype(events[name].dtype)
+        events = events.assign(**{name: number_column(values, events.index)})
     return events

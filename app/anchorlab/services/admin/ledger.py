@@ -15,6 +15,8 @@ from filelock import FileLock
 from pydantic import BaseModel, Field, ValidationError
 
 from anchorlab.core.errors import UserError
+from anchorlab.core.records.merge import distinct
+from anchorlab.core.records.tables import Records
 from anchorlab.services.base.workspace import Workspace
 from anchorlab.store.cohorts import Cohort
 from anchorlab.store.engine.database import now
@@ -64,6 +66,20 @@ def note_erasure(workspace: Workspace, cohorts: Iterable[Cohort], patient_ids: C
                 old for old in ledger.erasures if (old.cohort_created_at, old.digests) != (cohort.created_at, digests)
             )
             ledger.erasures = [*others, erasure]
+
+
+def check_not_erased(workspace: Workspace, cohort: Cohort, records: Records, since: datetime) -> None:
+    """Refuse an import that began at this moment, if it would undo an erasure that was made while it was under way."""
+    if not (workspace.home / LEDGER).exists():
+        return
+    ledger = read_ledger(workspace)
+    if digests := ledger.digests_since(cohort, since):
+        named = distinct(*(part[["patient_id"]] for part in (records.patients, records.notes, records.events)))
+        if not digests.isdisjoint(map(ledger.digest, named.patient_id)):
+            raise UserError(
+                "A patient in these files was erased while they were being imported, so nothing was saved. "
+                "Take that patient out of the files, and import them again."
+            )
 
 
 @contextmanager

@@ -10,7 +10,13 @@ from anchorlab.core.index.index import Progress, no_progress
 from anchorlab.core.records.editing import without_columns, without_import
 from anchorlab.services.base.jobs import latest_job
 from anchorlab.services.base.workspace import Workspace
-from anchorlab.services.cohorts.versions import CohortSettings, check_not_cancelled, publish_version, stored_log
+from anchorlab.services.cohorts.versions import (
+    CohortSettings,
+    check_not_cancelled,
+    in_turn,
+    publish_version,
+    stored_log,
+)
 from anchorlab.store import cohorts, jobs, log_entries, records
 from anchorlab.store.cohorts import Cohort
 from anchorlab.store.erasures import empty_log, rewrite_database
@@ -42,14 +48,18 @@ def take_back(
     workspace: Workspace, cohort: Cohort, entry_id: int, progress: Progress = no_progress, job: Job | None = None
 ) -> Cohort:
     """Give the cohort the records that it would have had without this import. Labels and phenotypes stay."""
-    progress("Reading the records", 0)
-    stored = stored_log(workspace, cohort)
-    if all(entry.id != entry_id for entry in stored.log.entries):
-        return cohort
-    log, settings = without_import(stored.log, entry_id), CohortSettings.of(cohort)
-    return publish_version(
-        workspace, cohort, settings, stored, log, progress, lambda db, _: check_not_cancelled(db, job)
-    )
+
+    def publish(current: Cohort) -> Cohort:
+        progress("Reading the records", 0)
+        stored = stored_log(workspace, current)
+        if all(entry.id != entry_id for entry in stored.log.entries):
+            return current
+        log, settings = without_import(stored.log, entry_id), CohortSettings.of(current)
+        return publish_version(
+            workspace, current, settings, stored, log, progress, lambda db, _: check_not_cancelled(db, job)
+        )
+
+    return in_turn(workspace, cohort, publish)
 
 
 def request_take_back(workspace: Workspace, cohort: Cohort, number: int) -> None:
@@ -83,18 +93,21 @@ def remove_columns(
     progress: Progress = no_progress,
 ) -> Cohort:
     """Delete these attributes, sources of events and types of notes from all that the cohort ever imported."""
-    progress("Reading the records", 0)
-    stored = stored_log(workspace, cohort)
-    log = without_columns(stored.log, attributes, sources, note_types)
-    before, after = (each.tables["patients"]["attributes"] for each in (stored.log, log))
-    changed = np.flatnonzero(before != after)
 
-    def overwrite(db: Connection, _: Cohort) -> None:
-        records.set_attributes(db, stored.keys["patients"][changed], after.take(changed).tolist())
+    def publish(current: Cohort) -> Cohort:
+        progress("Reading the records", 0)
+        stored = stored_log(workspace, current)
+        log = without_columns(stored.log, attributes, sources, note_types)
+        before, after = (each.tables["patients"]["attributes"] for each in (stored.log, log))
+        changed = np.flatnonzero(before != after)
 
-    published = publish_version(
-        workspace, cohort, CohortSettings.of(cohort), stored, log, progress, overwrite, reuse="nothing"
-    )
+        def overwrite(db: Connection, _: Cohort) -> None:
+            records.set_attributes(db, stored.keys["patients"][changed], after.take(changed).tolist())
+
+        settings = CohortSettings.of(current)
+        return publish_version(workspace, current, settings, stored, log, progress, overwrite, reuse="nothing")
+
+    published = in_turn(workspace, cohort, publish)
     rewrite_database(workspace.engine)
     empty_log(workspace.engine)
     return published

@@ -12,9 +12,11 @@ from numpy.typing import NDArray
 
 from anchorlab.core.arrays import Ints
 from anchorlab.core.records.log import COLUMNS, KINDS, Kind, Log
+from anchorlab.core.records.spool import batches_of, number_column, repeated, spooled, spooled_numbers, text_column
 from anchorlab.store import files
 
 _NAME = "log-rows"
+_ROWS_PER_READ = 200_000
 _MOST_LEFT_OUT = 0.02  # the share of rows that may be newer than the copy, and so be read from the database
 
 
@@ -32,26 +34,24 @@ def cached_rows(folder: Path) -> dict[Kind, tuple[pd.DataFrame, Ints]] | None:
         return None
     rows = {}
     for kind, keys, parquet in zip(KINDS, copy.keys, copy.parquet, strict=True):
-        table = pq.ParquetFile(pa.BufferReader(pa.py_buffer(parquet))).read(use_threads=False).to_pandas()
-        if "time" in table:  # Parquet has no unit as coarse as the second
-            table["time"] = table["time"].astype("datetime64[s]")
+        table = _from_parquet(parquet)
         if kind == "notes":
-            table["text"] = pd.array(pa.repeat(pa.scalar("", pa.large_string()), len(table)), "str")
+            table["text"] = repeated("", table.index)
         rows[kind] = table[list(COLUMNS[kind])], keys
     return rows
 
 
 def cache_rows(folder: Path, log: Log, keys: Mapping[Kind, Ints], earlier_folder: Path | None) -> None:
     """Save the rows that the log names. The earlier version's copy is used again if it only lacks a few new rows."""
-    named = {kind: np.flatnonzero(log.named(kind)) for kind in KINDS}
-    named_keys = tuple(keys[kind][named[kind]] for kind in KINDS)
+    named = {kind: log.named(kind) for kind in KINDS}
+    named_keys = tuple(keys[kind] if named[kind].all() else spooled_numbers(keys[kind][named[kind]]) for kind in KINDS)
     copy = _copy_in(earlier_folder) if earlier_folder else None
     if not (
         copy
         and all(np.array_equal(old, new[: len(old)]) for old, new in zip(copy.keys, named_keys, strict=True))
         and sum(map(len, copy.keys)) >= (1 - _MOST_LEFT_OUT) * sum(map(len, named_keys))
     ):
-        copy = _Copy(named_keys, tuple(_as_parquet(log, kind, named[kind]) for kind in KINDS))
+        copy = _Copy(named_keys, tuple(_as_parquet(log, kind, np.flatnonzero(named[kind])) for kind in KINDS))
     files.save(copy, folder / _NAME)
 
 
@@ -63,9 +63,23 @@ def _copy_in(folder: Path) -> _Copy | None:
 
 
 def _as_parquet(log: Log, kind: Kind, positions: Ints) -> NDArray[np.uint8]:
-    rows, written = (
-        log.rows(kind, positions, [name for name in COLUMNS[kind] if name != "text"]),
-        pa.BufferOutputStream(),
-    )
-    pq.write_table(pa.Table.from_pandas(rows, preserve_index=False, nthreads=1), written, write_statistics=False)
-    return np.frombuffer(written.getvalue(), np.uint8)
+    rows = log.rows(kind, positions, [name for name in COLUMNS[kind] if name != "text"])
+    schema, written = pa.Schema.from_pandas(rows.head(0), preserve_index=False), pa.BufferOutputStream()
+    with pq.ParquetWriter(written, schema, compression="zstd", write_statistics=False) as writer:
+        for batch in batches_of(rows):
+            writer.write(pa.Table.from_pandas(batch, schema, preserve_index=False, nthreads=1))
+    return spooled_numbers(np.frombuffer(written.getvalue(), np.uint8))
+
+
+def _from_parquet(parquet: NDArray[np.uint8]) -> pd.DataFrame:
+    file = pq.ParquetFile(pa.BufferReader(pa.py_buffer(parquet)))
+    columns = {}
+    for field in file.schema_arrow:
+        batches = file.iter_batches(_ROWS_PER_READ, columns=[field.name], use_threads=False)
+        if pa.types.is_large_string(field.type):
+            columns[field.name] = text_column(spooled(batch.column(0)) for batch in batches)
+        else:  # Parquet has no unit as coarse as the second
+            kind = pa.timestamp("s") if field.name == "time" else field.type
+            values = pa.chunked_array([batch.column(0).cast(kind) for batch in batches], kind)
+            columns[field.name] = number_column(values.to_numpy())
+    return pd.DataFrame(columns, copy=False)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal, TypeAlias
+from typing import Literal, TypeAlias, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -12,8 +12,9 @@ from sqlalchemy import Connection
 from anchorlab.core.errors import UserError
 from anchorlab.core.features.vocabulary import Vocabulary
 from anchorlab.core.index.index import Progress, no_progress
-from anchorlab.core.records.log import KINDS, PATIENT_KINDS, Kind, Log
-from anchorlab.core.records.tables import IDS, Records, Unit
+from anchorlab.core.records.log import KINDS, Kind, Log
+from anchorlab.core.records.spool import spooled_numbers, spooling
+from anchorlab.core.records.tables import Records, Unit
 from anchorlab.services.base.jobs import request_fit
 from anchorlab.services.base.repeating import repeating
 from anchorlab.services.base.workspace import Workspace
@@ -32,7 +33,8 @@ from anchorlab.store.log_entries import StoredLog
 from anchorlab.store.phenotypes import list_phenotypes
 
 Finish: TypeAlias = Callable[[Connection, Cohort], None]  # runs in the transaction that publishes, and can undo it
-
+Result = TypeVar("Result")
+MOST_TRIES = 20  # each is lost only to another change that succeeded
 
 # What a version may keep of the index before it: all that still holds, only what was read from the notes, or nothing.
 Reuse: TypeAlias = Literal["all", "text", "nothing"]
@@ -104,7 +106,10 @@ def publish_version(
         entry_id = log_entries.start_entry(db, version_id, author) if has_new_entry else None
     new_rows = {kind: log.tables[kind].iloc[len(stored.keys[kind]) :] for kind in KINDS}
     first_key = (entry_id or 0) * records.ROWS_PER_ENTRY
-    keys = {kind: np.append(stored.keys[kind], first_key + np.arange(len(new_rows[kind]))) for kind in KINDS}
+    keys = {
+        kind: spooled_numbers(np.append(stored.keys[kind], np.arange(first_key, first_key + len(new_rows[kind]))))
+        for kind in KINDS
+    }
 
     def touch(**values: bool) -> bool:
         with workspace.write() as db:
@@ -153,6 +158,20 @@ def publish_version(
         raise
     finally:
         clean_up(workspace)
+
+
+def in_turn(workspace: Workspace, cohort: Cohort, change: Callable[[Cohort], Result]) -> Result:
+    """Make a change to the cohort. If another is published first, make it again to the cohort as that has left it."""
+    with spooling(workspace.home):
+        for _ in range(MOST_TRIES - 1):
+            try:
+                return change(cohort)
+            except OvertakenError:
+                with workspace.read() as db:
+                    if (current := cohorts.get_cohort(db, cohort.id)) is None:
+                        raise
+                cohort = current
+        return change(cohort)
 
 
 def unchanged(db: Connection, cohort: Cohort) -> Cohort:
@@ -225,11 +244,10 @@ def _set_dictionary(db: Connection, cohort_id: int, new: Vocabulary, old: Vocabu
 
 def _counts(log: Log, built: Built) -> dict[str, int]:
     index = built.indexed.index
-    ids = pd.concat([log.rows(kind, log.current(kind), IDS) for kind in PATIENT_KINDS])
     counts = {
         "rows": index.size,
         "patients": int(index.person.max(initial=-1)) + 1,
-        "stays": len(ids[ids.visit_id != ""].drop_duplicates()),
+        "stays": int((log.ids.visit_id != "").sum()),
         "notes": len(index.notes.row),
         "events": index.events.event_count,
         "features": len(built.indexed.vocabulary.names),

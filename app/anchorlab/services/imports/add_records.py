@@ -2,18 +2,20 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import pandas as pd
 
 from anchorlab.core.errors import UserError
 from anchorlab.core.index.index import Progress, no_progress
+from anchorlab.core.records.spool import spooling
 from anchorlab.core.records.tables import Records, SourceTable, Unit
 from anchorlab.core.text.assertion.cues import load_cues
 from anchorlab.ingest.values.time_zones import checked_zone
 from anchorlab.services.base.names import checked_name
 from anchorlab.services.base.workspace import Workspace
 from anchorlab.services.cohorts.cohorts import cohort_if_any
-from anchorlab.services.cohorts.versions import CohortSettings, Finish, publish_version, stored_log
+from anchorlab.services.cohorts.versions import CohortSettings, Finish, in_turn, publish_version, stored_log
 from anchorlab.services.imports.changes import Changes, PlannedImport, plan_import
 from anchorlab.services.imports.language_fit import advice_on
 from anchorlab.store.cohorts import Cohort
@@ -71,7 +73,41 @@ def import_records(
     """Add records to the cohort of this name, which is created if it is new."""
     base = cohort_if_any(workspace, name)
     settings = replace(settings_for(workspace, base, name, languages, unit), synthetic=synthetic)
-    return add_records(workspace, base, settings, records, progress, origins=origins)
+    return add_in_turn(workspace, base, settings, records, progress, origins=origins)
+
+
+def add_in_turn(
+    workspace: Workspace,
+    base: Cohort | None,
+    settings: CohortSettings,
+    records: Records,
+    progress: Progress = no_progress,
+    finish: Finish | None = None,
+    *,
+    origins: Sequence[SourceTable] = (),
+    author: str = "",
+    only_adds: bool = False,
+) -> Imported:
+    """`add_records`, after any change that gets in first. That can be another import that creates the same cohort."""
+    add = partial(add_records, workspace, origins=origins, author=author, only_adds=only_adds)
+    if base is None:
+        try:
+            with spooling(workspace.home):
+                return add(None, settings, records, progress, finish)
+        except UserError:
+            base = cohort_if_any(workspace, settings.name)
+            if base is None or (base.unit, base.languages) != (settings.unit, settings.languages):
+                raise
+            settings = replace(settings, time_zones=settings.time_zones or tuple(base.time_zones))
+    # What this import leaves as it was follows the cohort.
+    kept = [name for name, value in vars(CohortSettings.of(base)).items() if getattr(settings, name) == value]
+
+    def add_to(current: Cohort) -> Imported:
+        now = CohortSettings.of(current)
+        followed = replace(settings, **{name: getattr(now, name) for name in kept})
+        return add(current, followed, records, progress, finish)
+
+    return in_turn(workspace, base, add_to)
 
 
 def preview_changes(

@@ -10,8 +10,9 @@ from anchorlab.core.prose import counted
 from anchorlab.core.records.editing import with_import
 from anchorlab.core.records.harmonising import known_spellings, with_known_labels, with_patient_ids
 from anchorlab.core.records.log import KINDS, PATIENT_KINDS, Kind, Log, LoggedFile
-from anchorlab.core.records.merge import is_in
+from anchorlab.core.records.merge import distinct, is_in
 from anchorlab.core.records.replacement import Effects
+from anchorlab.core.records.spool import kept
 from anchorlab.core.records.tables import IDS, Records, SourceTable
 from anchorlab.ingest.values.time_zones import AlignedRecords, aligned, without_zones
 from anchorlab.services.cohorts.versions import CohortSettings
@@ -67,12 +68,13 @@ def plan_import(
         notices += replace(alignment, doubtful=False).notices  # the reader has said that
     if before.entries:
         new_ids = pd.concat(
-            [part.patient_id for part in (records.patients, records.notes, records.events, records.retractions)]
+            [part.patient_id for part in (records.patients, records.notes, records.events, records.retractions)],
+            ignore_index=True,
         )
-        if renamed := known_spellings(new_ids, _ids(before).patient_id):
+        if renamed := known_spellings(new_ids, before.ids.patient_id):
             records = with_patient_ids(records, renamed)
             notices.append(_joined_ids(renamed))
-        note_types = before.tables["notes"].note_type.take(before.current("notes"))
+        note_types = before.rows("notes", before.current("notes"), ["note_type"]).note_type
         records = with_known_labels(records, note_types, before.tables["events"])
     if all(getattr(records, kind).empty for kind in KINDS):
         after, effects = before, Effects()
@@ -82,11 +84,6 @@ def plan_import(
     return PlannedImport(after, settings, _compared(before, after, effects, notices))
 
 
-def _ids(log: Log) -> pd.DataFrame:
-    """The patient and the stay of each of the cohort's rows."""
-    return pd.concat([log.rows(kind, log.current(kind), IDS) for kind in PATIENT_KINDS])
-
-
 def _compared(before: Log, after: Log, effects: Effects, notices: list[str]) -> Changes:
     was_held, is_held = ({kind: after.mask(kind, log.current(kind)) for kind in KINDS} for log in (before, after))
 
@@ -94,8 +91,9 @@ def _compared(before: Log, after: Log, effects: Effects, notices: list[str]) -> 
         return int((is_held[kind] & ~was_held[kind]).sum()), int((was_held[kind] & ~is_held[kind]).sum())
 
     added, replaced, removed = dict[str, int](), dict[str, int](), dict[str, int]()
-    affected = pd.concat([after.tables[kind].patient_id[was_held[kind] != is_held[kind]] for kind in PATIENT_KINDS])
-    both = [ids[is_in(ids.patient_id, affected)].drop_duplicates() for ids in (_ids(before), _ids(after))]
+    changed_rows = (kept(after.tables[kind][["patient_id"]], was_held[kind] != is_held[kind]) for kind in PATIENT_KINDS)
+    affected = distinct(*changed_rows).patient_id
+    both = [log.ids[is_in(log.ids.patient_id, affected)] for log in (before, after)]
     old_patients, new_patients = (set(ids.patient_id.tolist()) for ids in both)
     old_stays, new_stays = (set(ids[ids.visit_id != ""].itertuples(index=False, name=None)) for ids in both)
     added["patients"], removed["patients"] = len(new_patients - old_patients), len(old_patients - new_patients)

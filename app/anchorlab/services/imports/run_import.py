@@ -8,6 +8,7 @@ from sqlalchemy import Connection
 from anchorlab.core.errors import UserError
 from anchorlab.core.index.index import Progress
 from anchorlab.core.records.merge import has_stays
+from anchorlab.core.records.spool import spooling
 from anchorlab.core.records.tables import Records
 from anchorlab.ingest.read import ReadResult, read_records
 from anchorlab.ingest.source.files import EncodingError
@@ -17,7 +18,7 @@ from anchorlab.services.base.spreadsheets import to_csv
 from anchorlab.services.base.workspace import Workspace
 from anchorlab.services.cohorts.cohorts import free_name, get_cohort
 from anchorlab.services.cohorts.retention import IMPORT, imports_folder
-from anchorlab.services.cohorts.versions import CohortSettings, check_not_cancelled
+from anchorlab.services.cohorts.versions import CohortSettings, check_not_cancelled, in_turn
 from anchorlab.services.imports.add_records import add_records, preview_changes, settings_for
 from anchorlab.services.imports.language_fit import better_languages
 from anchorlab.services.imports.outcome import ImportReport, report_of
@@ -49,7 +50,8 @@ def run_import(workspace: Workspace, import_id: int, progress: Progress) -> None
     for draft in list_imports(workspace, id=import_id, done=False):
         plan = stored_plan(workspace, draft)
         try:
-            _run(workspace, draft, plan, progress)
+            with spooling(workspace.home):
+                _run(workspace, draft, plan, progress)
         except AmbiguousDateError as error:
             plan.date_question = error.question
             save_plan(workspace, draft, plan)
@@ -80,9 +82,7 @@ def _run(workspace: Workspace, draft: Import, plan: Plan, progress: Progress) ->
     settings = _settings(workspace, base, plan)
     options = replace(plan.options, time_zones=settings.time_zones)
     reading = read_records(uploaded_paths(workspace, draft), options, lambda step: progress(_unnamed(step), 0))
-    if _ask(plan, base, settings, reading.records) or (
-        base and _ask_to_confirm(workspace, plan, base, settings, reading)
-    ):
+    if _ask(plan, base, settings, reading.records):
         save_plan(workspace, draft, plan)
         return
 
@@ -94,14 +94,26 @@ def _run(workspace: Workspace, draft: Import, plan: Plan, progress: Progress) ->
         if base is None:
             make_owner(db, cohort.id, draft.author)
 
-    folder = imports_folder(workspace) / draft.folder
-    (folder / "rejected.csv").write_bytes(to_csv(reading.rejected))
-    _save_report(folder, report_of(reading))  # now, so that no kill can leave a finished import without one
-    imported = add_records(
-        workspace, base, settings, reading.records, progress, finish,
-        origins=reading.origins, author=draft.author, only_adds=plan.only_adds,
-    )  # fmt: skip
-    _save_report(folder, report_of(reading, imported))
+    def add_to(cohort: Cohort | None) -> None:
+        if not list_imports(workspace, id=draft.id):  # the change that got in first was an erasure
+            return
+        settings = _settings(workspace, cohort, plan)
+        if cohort and _ask_to_confirm(workspace, plan, cohort, settings, reading):
+            save_plan(workspace, draft, plan)
+            return
+        folder = imports_folder(workspace) / draft.folder
+        (folder / "rejected.csv").write_bytes(to_csv(reading.rejected))
+        _save_report(folder, report_of(reading))  # now, so that no kill can leave a finished import without one
+        imported = add_records(
+            workspace, cohort, settings, reading.records, progress, finish,
+            origins=reading.origins, author=draft.author, only_adds=plan.only_adds,
+        )  # fmt: skip
+        _save_report(folder, report_of(reading, imported))
+
+    if base:
+        in_turn(workspace, base, add_to)
+    else:
+        add_to(None)
 
 
 def _settings(workspace: Workspace, base: Cohort | None, plan: Plan) -> CohortSettings:

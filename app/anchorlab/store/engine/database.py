@@ -6,7 +6,7 @@ Each table stands in the module that queries it. One that holds a `patient_id` a
 
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from datetime import UTC, datetime
 from typing import Any
 
@@ -31,6 +31,8 @@ from anchorlab.paths import MIGRATIONS
 
 BUSY_SECONDS = 30
 _CONNECT_SECONDS = 10
+_LOG_BYTES = 16_000_000
+_PAGE_BYTES = 32_768  # a note of 3 kB leaves a quarter of the usual 4 kB page empty
 _SCHEMA_LOCK = 0x416E63686F72  # any number that all processes agree on
 metadata = MetaData(
     naming_convention={
@@ -53,7 +55,9 @@ def connect(url: URL) -> Engine:
     @event.listens_for(engine, "connect")
     def configure(connection: sqlite3.Connection, _: object) -> None:
         connection.isolation_level = None  # `begin` below opens the transactions
-        for pragma in ("journal_mode=WAL", "foreign_keys=ON", "secure_delete=ON", "journal_size_limit=16000000"):
+        connection.execute(f"PRAGMA page_size={_PAGE_BYTES}")  # it counts only for a database that is still empty
+        connection.execute(f"PRAGMA wal_autocheckpoint={_LOG_BYTES // _PAGE_BYTES}")
+        for pragma in ("journal_mode=WAL", "foreign_keys=ON", "secure_delete=ON", f"journal_size_limit={_LOG_BYTES}"):
             connection.execute(f"PRAGMA {pragma}")
 
     @event.listens_for(engine, "begin")
@@ -106,13 +110,14 @@ def insert_rows(db: Connection, table: str, columns: Sequence[str], rows: Iterab
     """Insert many rows quickly, by handing them to the driver directly, with times and JSON as text."""
     quote = db.dialect.identifier_preparer.quote_identifier
     target = f"{quote(table)} ({', '.join(map(quote, columns))})"
-    cursor: Any = db.connection.cursor()
-    if db.dialect.name == "sqlite":
-        cursor.executemany(f"INSERT INTO {target} VALUES ({', '.join('?' * len(columns))})", rows)
-    else:
-        with cursor.copy(f"COPY {target} FROM STDIN") as copy:
-            for row in rows:
-                copy.write_row(row)
+    cursor: Any
+    with closing(db.connection.cursor()) as cursor:
+        if db.dialect.name == "sqlite":
+            cursor.executemany(f"INSERT INTO {target} VALUES ({', '.join('?' * len(columns))})", rows)
+        else:
+            with cursor.copy(f"COPY {target} FROM STDIN") as copy:
+                for row in rows:
+                    copy.write_row(row)
 
 
 def all_tables() -> MetaData:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from anchorlab.core.prose import counted
+from anchorlab.core.records.spool import SpooledTexts, kept
 from anchorlab.core.records.tables import IDS, REPLACED_FOR_GOOD, RETRACTION_COLUMNS
 from anchorlab.ingest.columns.collect import Collection
 from anchorlab.ingest.formats.fhir.times import names_a_day
@@ -31,14 +32,30 @@ class Version(NamedTuple):
     is_revision: bool  # without this, two resources that share an id are both kept
 
 
+class GatheredRows:
+    """Rows of text with these columns, a file's number and a serial number."""
+
+    def __init__(self, columns: list[str]) -> None:
+        self._columns = {name: SpooledTexts() for name in (*columns, "file", "serial")}
+
+    def append(self, row: list[str]) -> None:
+        """Add a row."""
+        for cells, cell in zip(self._columns.values(), row, strict=True):
+            cells.append(cell)
+
+    def frame(self) -> pd.DataFrame:
+        """All the rows."""
+        return pd.DataFrame({name: cells.column() for name, cells in self._columns.items()}, copy=False)
+
+
 @dataclass
 class Rows:
     """What the resources have given so far."""
 
-    people: list[list[str]] = field(default_factory=list)
-    stays: list[list[str]] = field(default_factory=list)
-    notes: list[list[str]] = field(default_factory=list)
-    events: list[list[str]] = field(default_factory=list)
+    people: GatheredRows = field(default_factory=lambda: GatheredRows(_PERSON))
+    stays: GatheredRows = field(default_factory=lambda: GatheredRows(_STAY))
+    notes: GatheredRows = field(default_factory=lambda: GatheredRows(_NOTE))
+    events: GatheredRows = field(default_factory=lambda: GatheredRows(_EVENT))
     replaced: set[tuple[str, str]] = field(default_factory=set)  # the patient and id of notes that others replace
     versions: list[Version | None] = field(default_factory=list)  # by serial number
 
@@ -51,8 +68,8 @@ class Rows:
         """Add everything to an import."""
         outdated, withdrawn = self._settle_versions()
         notes, events = (
-            frame[~frame.pop("serial").astype(int).isin(outdated)].reset_index(drop=True)
-            for frame in (_frame(self.notes, _NOTE), _frame(self.events, _EVENT))
+            kept(frame, ~frame.pop("serial").astype(int).isin(outdated)).reset_index(drop=True)
+            for frame in (self.notes.frame(), self.events.frame())
         )
         notes, events = (frame.drop(columns="time").join(parse_stamps(frame["time"])) for frame in (notes, events))
         events = _with_recent_onsets(events, notes)
@@ -64,7 +81,7 @@ class Rows:
         if replaced := len(self.replaced & set(zip(notes["patient_id"], notes["note_id"], strict=True))):
             into.notices.append(f"Left out {counted(replaced, 'note')} that another note replaces.")
 
-        people, stays = _frame(self.people, _PERSON)[_PERSON], _frame(self.stays, _STAY)[_STAY]
+        people, stays = self.people.frame()[_PERSON], self.stays.frame()[_STAY]
         into.births.append(parse_times(people.pop("born")).set_axis(pd.Index(people["patient_id"])))
         for frame in (people, stays):
             names = frame.columns.intersection(["death_date", "admitted", "discharged"])
@@ -86,10 +103,6 @@ class Rows:
         void = newest[newest["is_void"].astype(bool)]
         withdrawn = set(zip(void["patient_id"], void["record_id"], strict=True))
         return set(versions["serial"]) - set(newest["serial"]), withdrawn
-
-
-def _frame(rows: list[list[str]], columns: list[str]) -> pd.DataFrame:
-    return pd.DataFrame(rows, columns=[*columns, "file", "serial"], dtype="str")
 
 
 def _with_recent_onsets(events: pd.DataFrame, notes: pd.DataFrame) -> pd.DataFrame:

@@ -1,5 +1,6 @@
 """Turn FHIR resources into patients, stays, notes and events. Nothing that a resource links to is fetched."""
 
+import json
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
@@ -7,17 +8,19 @@ from dataclasses import dataclass, field
 from typing import NamedTuple, TypeAlias
 
 from anchorlab.core.prose import counted
+from anchorlab.core.records.merge import digest
+from anchorlab.core.records.spool import SpooledTexts
 from anchorlab.ingest.columns.collect import Collection, TableReport
 from anchorlab.ingest.formats.fhir.attachments import attachments_text
 from anchorlab.ingest.formats.fhir.datatypes import UnusableError, codes, codings_of, display, moment, result_of
-from anchorlab.ingest.formats.fhir.frames import Rows, Version
+from anchorlab.ingest.formats.fhir.frames import GatheredRows, Rows, Version
 from anchorlab.ingest.formats.fhir.times import history_time, names_a_day, note_time
 from anchorlab.ingest.formats.fhir.void_resources import is_revision, why_void
 from anchorlab.ingest.formats.json import Json, objects
 from anchorlab.ingest.source.files import File, check_cell
 from anchorlab.ingest.source.table import Rejection, as_text
 
-Row: TypeAlias = tuple[list[list[str]], tuple[str, ...]]  # the list that it belongs in, and its cells
+Row: TypeAlias = tuple[GatheredRows, tuple[str, ...]]  # the table that it belongs in, and its cells
 Identifier: TypeAlias = tuple[str, str, str]  # the patient, the system and the value
 
 
@@ -83,16 +86,16 @@ def read_fhir(files: list[File], into: Collection, progress: Callable[[str], Non
     waiting = []
     for file, account in zip(files, accounts, strict=True):
         progress(f"Reading {file.name}")
-        for line, item in objects(file.name, file.text(), account.damaged):
+        for line, item in objects(file.name, file.lines(), account.damaged):
             for resource in reader.unbundled(item):
                 kind = as_text(resource.get("resourceType", "unknown"))
                 account.kinds[kind] += 1
                 if kind in _WAITING_TYPES or (kind in READ_TYPES and "medicationReference" in resource):
-                    waiting.append((kind, line, resource, account))
+                    waiting.append((kind == "DiagnosticReport", reader.set_aside(resource), line, account))
                 elif kind in READ_TYPES:
                     reader.add(line, resource, account)
-    for _, line, resource, account in sorted(waiting, key=lambda entry: entry[0] == "DiagnosticReport"):
-        reader.add(line, resource, account)
+    for _, number, line, account in sorted(waiting):
+        reader.add(line, json.loads(reader.aside[number]), account)
     for account in accounts:
         account.report(into)
     if reader.unread_forms:
@@ -109,13 +112,18 @@ def read_fhir(files: list[File], into: Collection, progress: Callable[[str], Non
 class _Reader:
     def __init__(self) -> None:
         self.addresses: dict[str, str] = {}  # a bundle's fullUrl -> Type/id
-        self.linked: dict[str, Json] = {}
+        self.aside = SpooledTexts()  # resources that are needed later, as JSON
+        self.linked: dict[str, int] = {}  # their numbers there
         self.periods: dict[str, Json] = {}  # by the Encounter's id
         self.identified: dict[Identifier, set[str]] = defaultdict(set)  # the ids of the documents that have each
         self.replacing: list[tuple[Identifier, str]] = []  # what a document replaces, and its own id
         self.documented: set[tuple[str, ...]] = set()
         self.unread_forms = 0
         self.rows = Rows()
+
+    def set_aside(self, resource: Json) -> int:
+        self.aside.append(json.dumps(resource))
+        return len(self.aside) - 1
 
     def unbundled(self, item: Json) -> Iterator[Json]:
         if item.get("resourceType") != "Bundle" or not isinstance(item.get("entry"), list):
@@ -158,7 +166,7 @@ class _Reader:
     def _rows(self, resource: Json) -> Iterator[Row]:
         kind = resource["resourceType"]
         if kind in LINKED_TYPES:
-            self.linked[_record_id(resource)] = resource
+            self.linked[_record_id(resource)] = self.set_aside(resource)
         elif kind == "Patient":
             yield self.rows.people, _person(resource)
         elif kind == "Encounter":
@@ -194,7 +202,10 @@ class _Reader:
 
     def _follow(self, resource: Json, reference: str) -> Json:
         contained = {f"#{part.get('id')}": part for part in resource.get("contained", [])}
-        return contained.get(reference) or self.linked.get(self._address(reference), {})
+        if part := contained.get(reference):
+            return dict(part)
+        number = self.linked.get(self._address(reference))
+        return {} if number is None else dict(json.loads(self.aside[number]))
 
     def _events(self, resource: Json, kind: EventType) -> Iterator[Row]:
         concept, source = resource.get(kind.concept, {}), kind.source
@@ -229,7 +240,7 @@ class _Reader:
         kind = display(resource.get("type") or (resource.get("category") or [{}])[0])
         note = *ids, note_id, kind, "", note_time(resource, self.periods.get(ids[1], {})), text
         self._remember_replacements(resource, ids[0])
-        self.documented.add((*ids, text))
+        self.documented.add((*ids, digest(text)))
         return note
 
     def _remember_replacements(self, document: Json, patient: str) -> None:
@@ -270,7 +281,7 @@ class _Reader:
             text = ""
             self.unread_forms += 1
         conclusion = "" if _ends_in(text, conclusion) else conclusion
-        is_repeat = (*ids, text) in self.documented  # US Core asks servers to offer such notes both ways
+        is_repeat = (*ids, digest(text)) in self.documented  # US Core asks servers to offer such notes both ways
         if is_repeat and not (conclusion or findings):
             raise UnusableError("The same note was loaded from a DocumentReference.")
         if not (text or conclusion):

@@ -1,0 +1,63 @@
+import base64
+import json
+import shutil
+
+import pandas as pd
+import pytest
+
+from anchorlab.ingest.read import read_records
+from tests.support.spooling import spooling_everything
+
+NOTES = pd.DataFrame(
+    {
+        "patient_id": [f"{100 + row // 4}" if row != 17 else "" for row in range(40)],
+        "time": [f"{1 + row // 3:02}/02/2024 08:{row:02}" for row in range(40)],  # only the last show the order
+        "text": ["" if row == 9 else f"<p>Note {row}</p>" if row % 7 else f" Calm {row}. " * 20 for row in range(40)],
+    }
+)
+LABS = NOTES.drop(columns="text").assign(code="K", value=["1,250"] * 39 + ["4,5"], status=["final", "cancelled"] * 20)
+PIECES = NOTES.assign(patient_id="1", time="2024-01-01", note_id=[row % 5 for row in range(40)], line=range(40, 0, -1))
+
+
+def write_fhir(folder):
+    with (folder / "export.ndjson").open("w") as file:
+        for row, note in NOTES.iterrows():
+            content = [{"attachment": {"url": f"Binary/{row}"}}]
+            subject = {"reference": f"Patient/{note.patient_id}"}
+            data = base64.b64encode(note.text.encode()).decode()
+            document = {"resourceType": "DocumentReference", "subject": subject, "content": content}
+            binary = {"resourceType": "Binary", "id": row, "contentType": "text/html", "data": data}
+            print(json.dumps(document), json.dumps(binary), sep="\n", file=file)
+
+
+def write_overlapping_zip(folder):
+    (folder / "parts").mkdir()
+    NOTES.tail(30).to_csv(folder / "parts/a.csv", index=False)
+    NOTES.tail(20).to_parquet(folder / "parts/b.parquet")
+    shutil.make_archive(folder / "export", "zip", folder / "parts")
+    shutil.rmtree(folder / "parts")
+
+
+WRITERS = {
+    "csv": lambda folder: NOTES.to_csv(folder / "notes.csv", index=False),
+    "values": lambda folder: LABS.to_csv(folder / "labs.csv", index=False),
+    "pieces": lambda folder: PIECES.to_csv(folder / "notes.csv", index=False),
+    "parquet": lambda folder: NOTES.to_parquet(folder / "notes.parquet", row_group_size=7),
+    "json lines": lambda folder: NOTES.to_json(folder / "notes.jsonl", orient="records", lines=True),
+    "letters": lambda folder: [(folder / f"{row}.txt").write_text(text) for row, text in NOTES.text.items()],
+    "fhir": write_fhir,
+    "zip": write_overlapping_zip,
+}
+
+
+@pytest.mark.parametrize("kind", WRITERS)
+def test_files_read_in_batches_give_what_they_give_when_held_whole(tmp_path, kind):
+    WRITERS[kind](tmp_path)
+    whole = read_records([tmp_path])
+    with spooling_everything(tmp_path, batch_bytes=500):
+        batched = read_records([tmp_path])
+    assert len(whole.records.notes) + len(whole.records.events) >= 5
+    for name in ("patients", "notes", "events"):
+        pd.testing.assert_frame_equal(getattr(batched.records, name), getattr(whole.records, name))
+    pd.testing.assert_frame_equal(batched.rejected, whole.rejected)
+    assert (batched.tables, batched.notices, batched.mapping) == (whole.tables, whole.notices, whole.mapping)
