@@ -20,6 +20,9 @@ from typing import Any, TypeVar
 
 import numpy as np
 import scipy.sparse as sp
+from numpy.typing import NDArray
+
+from anchorlab.core.index.long_arrays import keep_small, mapped, take_file
 
 T = TypeVar("T")
 
@@ -87,11 +90,25 @@ def _checksum(file: Path) -> int:
     return checksum
 
 
+def _write(array: NDArray[Any], path: Path) -> None:
+    """An array that is in a file of its own already is moved, where the system allows that of a mapped file."""
+    if written := take_file(array):
+        with suppress(OSError):
+            written.rename(path)
+            return
+    with path.open("wb") as file:
+
+        def write(content: bytes) -> None:
+            file.write(content)
+            keep_small()
+
+        # Given a real file, NumPy writes past Python, and its error does not say that the disk is full.
+        np.save(SimpleNamespace(write=write), array, allow_pickle=False)
+
+
 def _encode(value: Any, folder: Path, name: str) -> Any:
     if isinstance(value, np.ndarray):
-        with (folder / f"{name[1:]}.npy").open("wb") as file:
-            # Given a real file, NumPy writes past Python, and its error does not say that the disk is full.
-            np.save(SimpleNamespace(write=file.write), value, allow_pickle=False)
+        _write(value, folder / f"{name[1:]}.npy")
         return {"$array": f"{name[1:]}.npy"}
     if isinstance(value, sp.csr_array | sp.csc_array):
         parts = [_encode(getattr(value, part), folder, f"{name}.{part}") for part in ("data", "indices", "indptr")]
@@ -112,7 +129,7 @@ def _decode(stored: Any, kind: Any, folder: Path) -> Any:
         return None
     if isinstance(stored, dict) and "$array" in stored:
         with _READING_HEADER:
-            return np.asarray(np.load(folder / stored["$array"], mmap_mode="r", allow_pickle=False))
+            return mapped(np.load(folder / stored["$array"], mmap_mode="r", allow_pickle=False))
     if isinstance(stored, dict) and "$sparse" in stored:
         parts = tuple(_decode(part, None, folder) for part in stored["parts"])
         return _SPARSE[stored["$sparse"]](parts, shape=tuple(stored["shape"]))

@@ -1,7 +1,7 @@
 import pytest
 
-from anchorlab.core.index import joining
-from anchorlab.services.cohorts.indexing import build, partitions
+from anchorlab.core.index import long_arrays, postings
+from anchorlab.services.cohorts.indexing import build, event_partitions, partitions
 
 
 @pytest.fixture
@@ -9,10 +9,12 @@ def as_if_large(monkeypatch):
     """Small cohorts are built as large ones are: in partitions, in steps and in files, and not refreshed unasked."""
     monkeypatch.setattr(partitions, "NOTES_PER_FETCH", 4)
     monkeypatch.setattr(partitions, "PARTITION_BYTES", 400)
-    monkeypatch.setattr(joining, "_COPIED_AT_ONCE", 50)
-    monkeypatch.setattr(joining, "_SORTED_WHOLE", 300)
-    monkeypatch.setattr(joining, "_SORTED_AT_ONCE", 300)
-    monkeypatch.setattr(build, "_LARGEST_IN_MEMORY", 1_000)
+    monkeypatch.setattr(event_partitions, "PARTITION_EVENTS", 6)
+    monkeypatch.setattr(long_arrays, "STEP", 90)
+    monkeypatch.setattr(long_arrays, "SORTED_AT_ONCE", 15)
+    monkeypatch.setattr(long_arrays, "HELD_BYTES", 50)
+    monkeypatch.setattr(postings, "ALL_LISTED", 300)
+    monkeypatch.setattr(postings, "UNLISTED_SHARE", 0.03)
     monkeypatch.setattr(build, "ALWAYS_REFRESHED_TOKENS", 0)
     monkeypatch.setattr(build, "REFRESH_SHARE", 100)
     monkeypatch.setattr("loky.cpu_count", lambda: 1)

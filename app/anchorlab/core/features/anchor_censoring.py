@@ -10,13 +10,12 @@ from anchorlab.core.anchors.scope import positions_in_scope
 from anchorlab.core.arrays import Bools, Floats, run_of
 from anchorlab.core.features.matrix import Features, feature_scope
 from anchorlab.core.features.ngrams import LONGEST_PHRASE, PAD, holds_any
-from anchorlab.core.features.presence import kept_events
+from anchorlab.core.features.presence import events_per_row, kept_events
 from anchorlab.core.features.vocabulary import Vocabulary
 from anchorlab.core.index.codes import related_codes
 from anchorlab.core.index.index import Index
 from anchorlab.core.index.query import ANY_NUMBER, Code, Pattern, Words, parse
 from anchorlab.core.index.search import respelling_ids, spelling_ids
-from anchorlab.core.text.token_stream import spread
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,11 +84,10 @@ def containing(index: Index, vocabulary: Vocabulary, phrases: Iterable[Words]) -
 
 def hidden_lengths(index: Index, definition: Definition, hidden: Hidden) -> Floats:
     """How much of each record's length is hidden. Shape: [row]."""
-    tokens, postings = np.flatnonzero(hidden.tokens), index.postings
-    positions = postings.positions[spread(postings.start[tokens], postings.start[tokens + 1])[0]]
+    positions = index.positions_of(np.flatnonzero(hidden.tokens))
     positions = positions[positions_in_scope(index, positions, definition.learn_from.scope, definition.window)]
     lengths = np.bincount(run_of(index.row_start, positions), minlength=index.size).astype(float)
     if hidden.codes.any():
         kept = hidden.codes[index.events.code] & kept_events(index, feature_scope(definition))
-        lengths += np.bincount(index.events.row[kept], minlength=index.size)
+        lengths += events_per_row(index, kept)
     return lengths

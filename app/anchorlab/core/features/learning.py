@@ -1,15 +1,16 @@
 """A cohort's terms and their default matrices: learned from its index, or carried over from an earlier one."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 import numpy as np
 import scipy.sparse as sp
 
 from anchorlab.core.arrays import Bools, Floats, Ints, starts_of
 from anchorlab.core.features.as_of import without_sources
+from anchorlab.core.features.cells import Stretch, interleaved, only, renumbered, stacked, stretch_of
 from anchorlab.core.features.matrix import Features, features_of
 from anchorlab.core.features.ngrams import LONGEST_PHRASE, PAD, choose_ngrams
-from anchorlab.core.features.presence import FeatureScope, record_lengths
+from anchorlab.core.features.presence import FeatureScope, events_per_row, record_lengths, text_cells
 from anchorlab.core.features.structured import structured_pattern
 from anchorlab.core.features.vocabulary import (
     CountedTerms,
@@ -19,8 +20,10 @@ from anchorlab.core.features.vocabulary import (
     describe_text_terms,
     vocabulary_of,
 )
+from anchorlab.core.index import long_arrays
 from anchorlab.core.index.index import Index, Progress
-from anchorlab.core.index.joining import ids_of, renumbering
+from anchorlab.core.index.long_arrays import on_cores, run_batches
+from anchorlab.core.index.pieces import ids_of, renumbering
 
 
 def learn_terms(
@@ -60,11 +63,12 @@ def carry_terms(
     ngrams = np.append(token_of, np.int32(PAD))[vocabulary.ngrams]
     spelled = np.flatnonzero(((ngrams == PAD) == (vocabulary.ngrams == PAD)).all(axis=1))
     kept = np.flatnonzero(~np.append(touched, True)[new_row])
-    cells = features.by_row[kept][:, spelled]
-    known = sp.csr_array(
-        (cells.data, cells.indices, _spaced(cells.indptr, new_row[kept], index.size)), shape=(index.size, len(spelled))
+    new_term = np.full(features.by_row.shape[1], -1, np.int32)
+    new_term[spelled] = np.arange(len(spelled))
+    read = stacked(text_cells(index, ngrams[spelled], FeatureScope(), touched), len(spelled))
+    counted = count_terms(
+        index, ngrams[spelled], left_out, _carried(features.by_row, kept, new_row[kept], new_term, read)
     )
-    counted = count_terms(index, ngrams[spelled], left_out, (known, touched))
 
     terms = spelled[counted.is_common]
     contexts = vocabulary.contexts if len(terms) == vocabulary.n_text_terms else vocabulary.contexts[terms]
@@ -74,8 +78,30 @@ def carry_terms(
         contexts=_with_neighbours_renumbered(contexts, token_of, len(index.stream.vocabulary)),
     )
     lengths = record_lengths(index, FeatureScope(), touched)
-    lengths[new_row[kept]] += (features.lengths - np.bincount(old.events.row, minlength=old.size))[kept]
+    lengths[new_row[kept]] += (features.lengths - events_per_row(old))[kept]
     return vocabulary_of(index, counted, text_terms, vocabulary), _features(index, counted, lengths)
+
+
+def _carried(old: sp.csr_array, kept: Ints, places: Ints, new_term: Ints, read: sp.csr_array) -> Iterator[Stretch]:
+    """The rows that were `read`, among which the `kept` ones of the old matrix take their places."""
+
+    def step(rows: range) -> Stretch:
+        taken = slice(*places.searchsorted(np.array([rows.start, rows.stop], places.dtype)))
+        if taken.start == taken.stop:
+            return stretch_of(read, rows)
+        first, last = kept[taken][[0, -1]]
+        stretch, is_kept = stretch_of(old, range(first, last + 1)), np.zeros(last + 1 - first, bool)
+        is_kept[kept[taken] - first] = True
+        cells, terms, lengths = renumbered(
+            stretch if is_kept.all() else only(stretch, is_kept.repeat(stretch[2])), new_term
+        )
+        counts = np.zeros(len(rows), np.int64)
+        counts[places[taken] - rows.start] = lengths[is_kept]
+        return interleaved((cells, terms, counts), stretch_of(read, rows))
+
+    sizes = np.diff(read.indptr)
+    sizes[places] = np.diff(old.indptr)[kept]
+    return on_cores(step, run_batches(starts_of(sizes), long_arrays.STEP))
 
 
 def _features(index: Index, counted: CountedTerms, lengths: Floats) -> Features:

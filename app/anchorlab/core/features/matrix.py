@@ -9,8 +9,9 @@ import numpy as np
 import scipy.sparse as sp
 
 from anchorlab.core.anchors.definition import Definition
-from anchorlab.core.arrays import Bools, Floats, Ints
+from anchorlab.core.arrays import Floats, Ints
 from anchorlab.core.errors import UserError
+from anchorlab.core.features.cells import marked_per_column, transposed, with_terms
 from anchorlab.core.features.ngrams import MIN_PATIENTS
 from anchorlab.core.features.presence import (
     AFFIRMED,
@@ -66,8 +67,7 @@ def build_features(index: Index, vocabulary: Vocabulary, scope: FeatureScope) ->
     kept[vocabulary.n_text_terms : len(vocabulary.names)] &= np.array(
         [(term.source, term.code if isinstance(term, Range) else None) not in recut for term in usual], bool
     )
-    cells.data *= kept[cells.indices]
-    cells.eliminate_zeros()
+    cells = with_terms(cells, np.where(kept, np.arange(len(kept), dtype=np.int32), -1), len(kept))
     return features_of(index, cells, usual + own, record_lengths(index, scope), bands)
 
 
@@ -75,22 +75,16 @@ def features_of(
     index: Index, cells: sp.csr_array, patterns: Sequence[Code | Range], lengths: Floats, bands: list[str]
 ) -> Features:
     """The matrices that hold these cells. `patterns` are those of the terms after the words and phrases."""
-    by_term = cells.tocsc()
+    by_term = transposed(cells)
     return Features(
         by_row=cells,
         by_term=by_term,
-        affirmed=_per_column(by_term, by_term.data >= AFFIRMED),
-        negated=_per_column(by_term, by_term.data & NEGATED > 0),
+        affirmed=marked_per_column(by_term, AFFIRMED),
+        negated=marked_per_column(by_term, NEGATED),
         lengths=lengths,
         bands=bands,
         codes=codes_named(index.events, patterns),
     )
-
-
-def _per_column(cells: sp.csc_array, is_counted: Bools) -> Ints:
-    counts, filled = np.zeros(cells.shape[1], np.int32), np.flatnonzero(np.diff(cells.indptr))
-    counts[filled] = np.add.reduceat(is_counted.view(np.uint8), cells.indptr[filled], dtype=np.int32)
-    return counts
 
 
 def _bands(measure: str, cuts: tuple[float, ...]) -> list[str]:

@@ -1,13 +1,13 @@
 """Choose the words and phrases that may become terms, and find many of them at once."""
 
-from collections.abc import Iterable, Iterator
-from itertools import pairwise
+from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
 
 from anchorlab.core.arrays import Bools, Ints
 from anchorlab.core.index.index import Index
+from anchorlab.core.index.long_arrays import on_cores, run_batches
 from anchorlab.core.text.token_stream import TOKENS_PER_BATCH
 from anchorlab.core.text.tokenizer import tokenize
 
@@ -21,10 +21,9 @@ _LONGEST_WORD = 60  # characters; a phrase must fit in an anchor
 _COHESION = 30
 
 
-def row_batches(row_start: Ints) -> Iterator[range]:
+def row_batches(row_start: Ints) -> list[range]:
     """Every row, a step's worth of tokens at a time. `row_start` counts the tokens before each row, and all of them."""
-    cuts = np.searchsorted(row_start, np.arange(TOKENS_PER_BATCH, row_start[-1], TOKENS_PER_BATCH))
-    return (range(first, last) for first, last in pairwise(sorted({0, *cuts.tolist(), len(row_start) - 1})))
+    return run_batches(row_start, TOKENS_PER_BATCH)
 
 
 def sampled_batches(index: Index) -> list[slice]:
@@ -48,7 +47,7 @@ class Finder:
 
     def __init__(self, ngrams: Ints, vocabulary_size: int) -> None:
         self._base = vocabulary_size
-        self._levels: list[tuple[pd.Index[int], Ints]] = []
+        self._levels: list[tuple[pd.Index[int], Ints, Bools, Bools]] = []
         lengths = (ngrams != PAD).sum(axis=1)
         node = np.zeros(len(ngrams), np.int64)
         for level in range(int(lengths.max(initial=1))):
@@ -56,19 +55,30 @@ class Finder:
             keys, node[going] = np.unique(node[going] * self._base + ngrams[going, level], return_inverse=True)
             term_of_node = np.full(len(keys), -1, np.int32)
             term_of_node[node[lengths == level + 1]] = np.flatnonzero(lengths == level + 1)
-            self._levels.append((pd.Index(keys), term_of_node))
+            goes_on, may_follow = np.zeros(len(keys), bool), np.zeros(vocabulary_size, bool)
+            goes_on[node[lengths > level + 1]] = may_follow[ngrams[going, level]] = True
+            self._levels.append((pd.Index(keys), term_of_node, goes_on, may_follow))
+            if level:  # pandas fills its table at the first look-up, which two threads must not do at once
+                self._levels[-1][0].get_indexer(pd.Index(keys[:1]))
+        self._first_node = np.full(vocabulary_size, -1)
+        self._first_node[self._levels[0][0]] = np.arange(len(self._levels[0][0]))
 
     def find(self, tokens: Ints) -> tuple[Ints, Ints, Ints]:
         """The start, length and term of each mention, shorter ones first. The last token must be in no term."""
-        at, node = np.arange(len(tokens)), np.zeros(len(tokens), np.int64)
-        starts, terms = [], []
-        for level, (keys, term_of_node) in enumerate(self._levels):
-            node = keys.get_indexer(pd.Index(node * self._base + tokens[at + level], copy=False))
-            going = np.flatnonzero(node >= 0)
-            at, node = at[going], node[going]
-            whole = np.flatnonzero(term_of_node[node] >= 0)
-            starts.append(at[whole])
-            terms.append(term_of_node[node[whole]])
+        node = self._first_node.take(tokens)
+        at = np.flatnonzero(node >= 0)
+        node, starts, terms = node.take(at), [], []
+        for level, (keys, term_of_node, _, may_follow) in enumerate(self._levels):
+            if level:  # two plain tables spare most of the look-ups
+                following = tokens.take(at + level)
+                going = np.flatnonzero(self._levels[level - 1][2].take(node) & may_follow.take(following))
+                node = keys.get_indexer(pd.Index(node.take(going) * self._base + following.take(going), copy=False))
+                found = np.flatnonzero(node >= 0)
+                at, node = at.take(going.take(found)), node.take(found)
+            term = term_of_node.take(node)
+            whole = np.flatnonzero(term >= 0)
+            starts.append(at.take(whole))
+            terms.append(term.take(whole))
         lengths = np.repeat(np.arange(1, len(starts) + 1), list(map(len, starts)))
         return np.concatenate(starts), lengths, np.concatenate(terms)
 
@@ -78,25 +88,27 @@ def choose_ngrams(index: Index) -> Ints:
     stream, size = index.stream, len(index.stream.vocabulary)
     usable = _usable_words(index)
     joins = usable & np.array([not token[:1].isdigit() for token in stream.vocabulary])
-    texts = [stream.tokens[positions] for positions in sampled_batches(index)]
-    counts = sum((np.bincount(tokens, minlength=size) for tokens in texts), np.zeros(size))
+    steps = sampled_batches(index)
+    counts = np.zeros(size)
 
-    def pair_keys() -> Iterator[Ints]:
-        for tokens in texts:
-            at = np.flatnonzero(joins[tokens[:-1]] & joins[tokens[1:]])
-            yield tokens[at].astype(np.int64) * size + tokens[at + 1]
+    def pair_keys(positions: slice) -> Ints:
+        tokens = stream.tokens[positions]
+        may_join = joins.take(tokens)
+        at = np.flatnonzero(may_join[:-1] & may_join[1:])
+        return tokens.take(at).astype(np.int64) * size + tokens.take(at + 1)
 
-    keys, pair_counts = _frequent(pair_keys())
+    for step_counts in on_cores(lambda positions: np.bincount(stream.tokens[positions], minlength=size), steps):
+        counts += step_counts
+    keys, pair_counts = _frequent(on_cores(pair_keys, steps))
     pairs = np.column_stack(np.divmod(keys, size))
     finder = Finder(pairs, size)
 
-    def triple_keys() -> Iterator[Ints]:
-        for tokens in texts:
-            at, _, pair = finder.find(tokens)
-            overlapping = np.flatnonzero(np.diff(at) == 1)
-            yield pair[overlapping].astype(np.int64) * len(pairs) + pair[overlapping + 1]
+    def triple_keys(positions: slice) -> Ints:
+        at, _, pair = finder.find(stream.tokens[positions])
+        overlapping = np.flatnonzero(np.diff(at) == 1)
+        return pair[overlapping].astype(np.int64) * len(pairs) + pair[overlapping + 1]
 
-    keys, triple_counts = _frequent(triple_keys())
+    keys, triple_counts = _frequent(on_cores(triple_keys, steps))
     first, second = np.divmod(keys, max(len(pairs), 1))
     triples = np.column_stack([pairs[first], pairs[second, 1]])
     by_chance = np.maximum(pair_counts[first] * counts[triples[:, 2]], counts[triples[:, 0]] * pair_counts[second])

@@ -2,25 +2,29 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 import scipy.sparse as sp
 
 from anchorlab.core.anchors.definition import Definition, Period, Scope, Sources, Window
-from anchorlab.core.anchors.scope import events_in_scope, positions_in_scope
-from anchorlab.core.arrays import Bools, Floats, Ints, grouped, run_firsts, starts_of
+from anchorlab.core.anchors.scope import inside, positions_in_scope
+from anchorlab.core.arrays import Bools, Floats, Ints, run_firsts, starts_of
+from anchorlab.core.features.cells import Stretch, side_by_side, stacked_arrays, stretch_of
 from anchorlab.core.features.ngrams import LONGEST_PHRASE, Finder, row_batches
 from anchorlab.core.features.structured import find_structured
+from anchorlab.core.index import long_arrays
 from anchorlab.core.index.events import key_of
 from anchorlab.core.index.index import Index
+from anchorlab.core.index.long_arrays import counts_of, on_cores, run_batches, slices_of
 from anchorlab.core.index.query import Code, Range
 from anchorlab.core.text.assertion.status import Assertion
-from anchorlab.core.text.token_stream import spread
 
 # A cell of a presence matrix has a bit for each kind of mention that the row holds.
 NEGATED = 1
 _SET_ASIDE = 2  # hypothetical, someone else's or, if the period says so, historical
 AFFIRMED = 4  # the highest, so `cell >= AFFIRMED` tests it
+_BITS = 3
 
 
 @dataclass(frozen=True)
@@ -32,39 +36,48 @@ class FeatureScope:
     learn_from: Sources = Sources()
 
 
-def find_presence(
-    index: Index, ngrams: Ints, patterns: Sequence[Code | Range], scope: FeatureScope, rows_read: Bools | None = None
-) -> sp.csr_array:
-    """The cells of the words and phrases, and then of the structured terms. Shape: [row, term].
-
-    With `rows_read`, the notes of the other rows are passed over. Their events are not.
-    """
-    cells = find_cells(index, ngrams, patterns, scope, rows_read)
-    return sp.csr_array(cells, shape=(index.size, len(ngrams) + len(patterns)))
+def find_presence(index: Index, ngrams: Ints, patterns: Sequence[Code | Range], scope: FeatureScope) -> sp.csr_array:
+    """The cells of the words and phrases, and then of the structured terms. Shape: [row, term]."""
+    return sp.csr_array(find_cells(index, ngrams, patterns, scope), shape=(index.size, len(ngrams) + len(patterns)))
 
 
 def find_cells(
-    index: Index, ngrams: Ints, patterns: Sequence[Code | Range], scope: FeatureScope, rows_read: Bools | None = None
+    index: Index, ngrams: Ints, patterns: Sequence[Code | Range], scope: FeatureScope
 ) -> tuple[Ints, Ints, Ints]:
     """The arrays of that matrix: the cells, their terms, and where each row's begin."""
-    finder, width = Finder(ngrams, len(index.stream.vocabulary)), max(len(ngrams) + len(patterns), 1)
-    event_rows, event_patterns = find_structured(index.events, patterns, kept_events(index, scope))
-    event_start, by_row = grouped(event_rows, index.size)
-    cells, terms, counts = [np.zeros(0, np.uint8)], [np.zeros(0, np.int32)], np.zeros(index.size, np.int32)
-    for rows, positions, position_row in _steps_in_scope(index, scope, rows_read):
-        at, written, bits = _find_ngrams(index, finder, positions, scope)
-        events = by_row[event_start[rows.start] : event_start[rows.stop]]
-        row = np.concatenate([position_row[at], event_rows[events] - rows.start], dtype=np.int64)
-        term = np.concatenate([written, event_patterns[events] + len(ngrams)])
+    return stacked_arrays(
+        side_by_side(text_cells(index, ngrams, scope), structured_cells(index, patterns, scope), len(ngrams))
+    )
+
+
+def text_cells(index: Index, ngrams: Ints, scope: FeatureScope, rows_read: Bools | None = None) -> Iterator[Stretch]:
+    """The cells of the words and phrases, a few rows at a time. With `rows_read`, the other rows are left empty."""
+    finder, shift = Finder(ngrams, len(index.stream.vocabulary)), len(ngrams).bit_length() + _BITS
+
+    def read(step: _Step) -> Stretch:
+        positions, position_row = _positions(index, step)
+        at, term, bits = _find_ngrams(index, finder, positions, scope)
         # One sort brings together the mentions of a term in a row, with their bits in the lowest places.
-        keys = np.sort((row * width + term) << 3 | np.concatenate([bits, np.full(len(events), AFFIRMED)]))
-        firsts = run_firsts(keys >> 3)
-        row, term = np.divmod(keys[firsts] >> 3, width)
-        cells.append(np.bitwise_or.reduceat((keys & 7).astype(np.uint8), firsts))
-        terms.append(term.astype(np.int32))
-        counts[rows.start : rows.stop] = np.bincount(row, minlength=len(rows))
-    starts = starts_of(counts)
-    return np.concatenate(cells), np.concatenate(terms), starts.astype(np.int32) if starts[-1] < 2**31 else starts
+        dtype: Any = np.uint32 if len(step.rows) << shift <= 1 << 32 else np.uint64
+        keys = position_row.take(at).astype(dtype) << shift | term.astype(dtype) << _BITS | bits
+        keys.sort()
+        firsts = run_firsts(keys >> _BITS)
+        cells, distinct = np.bitwise_or.reduceat(keys.astype(np.uint8) & (1 << _BITS) - 1, firsts), keys.take(firsts)
+        counts = np.bincount((distinct >> shift).astype(np.intp), minlength=len(step.rows))
+        return cells, ((distinct & (1 << shift) - 1) >> _BITS).astype(np.int32), counts
+
+    return on_cores(read, _steps_in_scope(index, scope, rows_read))
+
+
+def structured_cells(index: Index, patterns: Sequence[Code | Range], scope: FeatureScope) -> Iterator[Stretch]:
+    """The cells of the codes and attribute values, a few rows at a time."""
+    kept, shift = kept_events(index, scope), len(patterns).bit_length()
+    for rows, events, is_kept in index.events.by_rows(index.size, kept):
+        row, term = find_structured(events, patterns, is_kept)
+        keys = np.sort((row.astype(np.int64) - rows.start) << shift | term)
+        keys = keys[run_firsts(keys)]
+        counts = np.bincount(keys >> shift, minlength=len(rows))
+        yield np.full(len(keys), AFFIRMED, np.uint8), (keys & (1 << shift) - 1).astype(np.int32), counts
 
 
 def held(cells: sp.csc_array, negated: Bools | bool = False) -> sp.csc_array:
@@ -78,16 +91,16 @@ def held(cells: sp.csc_array, negated: Bools | bool = False) -> sp.csc_array:
 
 def people_holding(index: Index, presence: sp.csr_array) -> Ints:
     """How many people have each term, in any context. All the stays of one person count once."""
-    if index.unit == "stay":
-        stays = sp.csr_array((np.ones(index.size, bool), (index.person, np.arange(index.size))))
-        presence = stays @ presence.astype(bool)
-    return column_counts(presence.indices, presence.shape[1])
-
-
-def column_counts(columns: Ints, width: int) -> Ints:
-    """`bincount`, without its copy of the whole array at 8 bytes an entry."""
-    counts = np.zeros(width, np.int32)
-    np.add.at(counts, columns, np.int32(1))
+    width = presence.shape[1]
+    if index.unit != "stay":
+        return counts_of(presence.indices, width)
+    counts, first_row = np.zeros(width, np.int64), np.append(run_firsts(index.person), index.size)
+    for people in run_batches(presence.indptr[first_row], long_arrays.STEP):
+        rows = range(first_row[people.start], first_row[people.stop])
+        _, terms, lengths = stretch_of(presence, rows)
+        keys = np.sort(index.person[rows.start : rows.stop].astype(np.int64).repeat(lengths) * width + terms)
+        counts += np.bincount(keys[run_firsts(keys)] % max(width, 1), minlength=width)
+        long_arrays.keep_small()
     return counts
 
 
@@ -97,31 +110,57 @@ def kept_events(index: Index, scope: FeatureScope) -> Bools:
     allowed = np.ones(len(events.keys), bool)
     for source in scope.learn_from.left_out:
         allowed[events.codes_of(key_of(source))] = False
-    return allowed[events.code] & events_in_scope(
-        index, np.arange(len(events.row)), scope.learn_from.scope, scope.window
-    )
+    kept = np.ones(len(events.row), bool) if allowed.all() else allowed[events.code]
+    for window in filter(None, (scope.learn_from.scope.window, scope.window)):
+        kept &= inside(index, window).events
+    return kept
+
+
+def events_per_row(index: Index, counted: Bools | None = None) -> Ints:
+    """How many events and attribute values each row has, or how many of those that are `counted`."""
+    counts = np.zeros(index.size, np.int64)
+    for step in slices_of(len(index.events.row)):
+        rows = index.events.row[step]
+        counts += np.bincount(rows if counted is None else rows[counted[step]], minlength=index.size)
+    return counts
 
 
 def record_lengths(index: Index, scope: FeatureScope, rows_read: Bools | None = None) -> Floats:
-    """How many words, events and attribute values each row has in scope. `rows_read` is as for `find_presence`."""
-    lengths = np.bincount(index.events.row[kept_events(index, scope)], minlength=index.size).astype(float)
-    for rows, positions, position_row in _steps_in_scope(index, scope, rows_read):
-        kept = _in_sections(index, positions, scope) & index.stream.is_word[index.stream.tokens[positions]]
-        lengths[rows.start : rows.stop] += np.bincount(position_row[kept], minlength=len(rows))
-    return lengths
+    """How many words, events and attribute values each row has in scope. `rows_read` is as for `text_cells`."""
+
+    def words(step: _Step) -> Ints:
+        positions, position_row = _positions(index, step)
+        kept = _in_sections(index, positions, scope) & index.stream.is_word.take(index.stream.tokens[positions])
+        ends = position_row.searchsorted(np.arange(len(step.rows) + 1, dtype=position_row.dtype))
+        return np.diff(np.flatnonzero(kept).searchsorted(ends))
+
+    counts = np.concatenate([np.zeros(0, np.int64), *on_cores(words, _steps_in_scope(index, scope, rows_read))])
+    return (counts + events_per_row(index, kept_events(index, scope))).astype(float)
 
 
-def _steps_in_scope(index: Index, scope: FeatureScope, rows_read: Bools | None) -> Iterator[tuple[range, Ints, Ints]]:
-    """Every row, a few at a time, with the positions of their notes in scope and the place of each one's row."""
+class _Step(NamedTuple):
+    rows: range
+    notes: Ints  # those of theirs that are read
+
+
+def _steps_in_scope(index: Index, scope: FeatureScope, rows_read: Bools | None) -> Iterator[_Step]:
+    """Every row, a few at a time."""
     note_start, notes = index.stream.note_start, index.notes
     is_read = positions_in_scope(index, note_start[:-1], replace(scope.learn_from.scope, sections=()), scope.window)
     if rows_read is not None:
         is_read &= rows_read[notes.row]
     for rows in row_batches(starts_of(np.diff(note_start) * is_read)[notes.row_start]):
         first, last = notes.row_start[rows.start], notes.row_start[rows.stop]
-        read = first + np.flatnonzero(is_read[first:last])
-        positions, note = spread(note_start[read], note_start[read + 1])
-        yield rows, positions, (notes.row[read] - rows.start)[note]
+        yield _Step(rows, first + np.flatnonzero(is_read[first:last]))
+
+
+def _positions(index: Index, step: _Step) -> tuple[Ints, Ints]:
+    """The positions of a step's notes, and the place of each one's row among the step's."""
+    start = index.stream.note_start[step.notes]
+    lengths = index.stream.note_start[step.notes + 1] - start
+    positions = (start - starts_of(lengths)[:-1]).repeat(lengths)
+    positions += np.arange(len(positions))
+    return positions, (index.notes.row[step.notes] - step.rows.start).repeat(lengths)
 
 
 def _in_sections(index: Index, positions: Ints, scope: FeatureScope) -> Bools:
@@ -134,10 +173,8 @@ def _find_ngrams(index: Index, finder: Finder, positions: Ints, scope: FeatureSc
     if scope.learn_from.scope.sections:
         kept = _in_sections(index, positions, scope)[at]
         at, length, term = at[kept], length[kept], term[kept]
-    statuses = np.concatenate([index.statuses_of(positions[at[length == n]], n) for n in range(1, LONGEST_PHRASE + 1)])
-    statuses &= int(Definition(period=scope.period).ignored_statuses())
-    return (
-        at,
-        term,
-        np.where(statuses == 0, AFFIRMED, np.where(statuses & Assertion.NEGATED.value, NEGATED, _SET_ASIDE)),
-    )
+    cuts, starts = length.searchsorted(np.arange(1, LONGEST_PHRASE + 2)), positions.take(at)
+    statuses = [index.statuses_of(starts[cuts[n - 1] : cuts[n]], n) for n in range(1, LONGEST_PHRASE + 1)]
+    counting = np.arange(256) & int(Definition(period=scope.period).ignored_statuses())
+    bit = np.where(counting == 0, AFFIRMED, np.where(counting & Assertion.NEGATED.value, NEGATED, _SET_ASIDE))
+    return at, term, bit.astype(np.uint8).take(np.concatenate(statuses))

@@ -1,6 +1,6 @@
 """How alike terms are: by the tokens that stand beside them (PPMI context vectors), and by their spelling."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 from weakref import WeakKeyDictionary
 
@@ -8,16 +8,17 @@ import numpy as np
 import scipy.sparse as sp
 from scipy.special import xlogy
 
-from anchorlab.core.arrays import Floats, Ints
+from anchorlab.core.arrays import Floats, Ints, run_firsts, starts_of
 from anchorlab.core.features.ngrams import MIN_PATIENTS, Finder, sampled_batches
 from anchorlab.core.index.index import Index
+from anchorlab.core.index.long_arrays import on_cores
 from anchorlab.core.text.token_stream import TokenStream
 from anchorlab.core.text.tokenizer import fold
 
 MOST_MENTIONS = 5_000  # of one term; more leave its vector as it is
 _WEIGHTS = (1.0, 0.5)  # of the nearest token on each side, and of the next
 _SMOOTHING = 0.75  # keeps rare neighbours from dominating (Levy, Goldberg and Dagan, TACL 2015)
-_STEPS_PER_SUM = 8
+_STEPS_PER_SUM = 6
 _TERM_GRAMS = (3, 4, 5)
 _TYPO_GRAMS = (2,)  # a slip in a short word spoils all its longer runs
 _BUCKET_BITS = 18
@@ -31,18 +32,24 @@ _vocabulary_grams: WeakKeyDictionary[TokenStream, sp.csc_array] = WeakKeyDiction
 def context_vectors(index: Index, ngrams: Ints) -> sp.csc_array:
     """Unit rows of positive pointwise mutual information with neighbouring tokens. Shape: [term, side × token]."""
     finder, steps = Finder(ngrams, len(index.stream.vocabulary)), sampled_batches(index)
+    random = np.random.default_rng(0)
+
+    def mentions(positions: slice) -> tuple[Ints, Ints, Ints, Ints]:
+        at, length, term = finder.find(index.stream.tokens[positions])
+        return at + positions.start, length, term, (np.bincount(term) * len(steps)).take(term)
+
+    def sampled() -> Iterator[list[Ints]]:
+        for first in range(0, len(steps), _STEPS_PER_SUM):
+            found = []
+            for *columns, expected in on_cores(mentions, steps[first : first + _STEPS_PER_SUM]):
+                kept = np.flatnonzero(random.random(len(expected)) * expected < MOST_MENTIONS)
+                found.append([column.take(kept) for column in columns])
+            yield list(map(np.concatenate, zip(*found, strict=True)))
+
     none = np.zeros(0, np.int32)
     total = _neighbours(index, none, none, none, len(ngrams))
-    random = np.random.default_rng(0)
-    for first in range(0, len(steps), _STEPS_PER_SUM):
-        found = []
-        for positions in steps[first : first + _STEPS_PER_SUM]:
-            at, length, term = finder.find(index.stream.tokens[positions])
-            expected = np.bincount(term)[term] * len(steps)
-            kept = np.flatnonzero(random.random(len(at)) * expected < MOST_MENTIONS)
-            found.append((at[kept] + positions.start, length[kept], term[kept]))
-        at, length, term = map(np.concatenate, zip(*found, strict=True))
-        total = total + _neighbours(index, at, length, term, len(ngrams))
+    for counts in on_cores(lambda found: _neighbours(index, found[0], found[1], found[2], len(ngrams)), sampled()):
+        total = total + counts
     return _ppmi(index, total).tocsc()
 
 
@@ -57,11 +64,22 @@ def context_similarity(index: Index, vectors: sp.csc_array, mentions: list[tuple
 
 def _neighbours(index: Index, at: Ints, length: Ints, term: Ints, height: int) -> sp.csr_array:
     tokens, size = index.stream.tokens, len(index.stream.vocabulary)
-    left = [tokens[np.maximum(at - 1 - away, -1)] for away in range(len(_WEIGHTS))]
-    right = [tokens[np.minimum(at + length + away, len(tokens) - 1)] + size for away in range(len(_WEIGHTS))]
-    weights = np.repeat(np.array(_WEIGHTS * 2, np.float32), len(at))
-    cells = (np.tile(term, 2 * len(_WEIGHTS)), np.concatenate(left + right))
-    return sp.csr_array((weights, cells), shape=(height, 2 * size))
+    shift = (2 * size).bit_length() + 1
+    # Each neighbour is packed into one number: its term, its column, and in the lowest bit whether it is the next one.
+    keys, packed_term = np.empty((2, len(_WEIGHTS), len(at)), np.int64), term.astype(np.int64) << shift
+    for away in range(len(_WEIGHTS)):
+        keys[0, away] = tokens[np.maximum(at - 1 - away, -1)] * 2 + away
+        keys[1, away] = tokens[np.minimum(at + length + away, len(tokens) - 1)] * 2 + (2 * size + away)
+    keys |= packed_term
+    ordered = keys.ravel()
+    ordered.sort()
+    weights = np.array(_WEIGHTS, np.float32).take(ordered & 1)
+    ordered >>= 1
+    firsts = run_firsts(ordered)
+    cells = ordered.take(firsts)
+    starts = starts_of(np.bincount(cells >> shift - 1, minlength=height)).astype(np.int32)
+    columns = (cells & (1 << shift - 1) - 1).astype(np.int32)
+    return sp.csr_array((np.add.reduceat(weights, firsts), columns, starts), shape=(height, 2 * size))
 
 
 def _ppmi(index: Index, counts: sp.csr_array) -> sp.csr_array:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -14,9 +14,10 @@ from anchorlab.core.arrays import Bools, Floats, Ints, starts_of
 from anchorlab.core.errors import UserError
 from anchorlab.core.features.ngrams import MIN_PATIENTS
 from anchorlab.core.index.codes import code_numbers, is_icd
-from anchorlab.core.index.events import Events
+from anchorlab.core.index.events import Events, key_of
 from anchorlab.core.index.icd import describe
 from anchorlab.core.index.lab_results import NEGATIVE
+from anchorlab.core.index.long_arrays import keep_small
 from anchorlab.core.index.measures import unit_of
 from anchorlab.core.index.query import MAX_LENGTH, Code, Range, parse, write_code, write_name, write_result
 from anchorlab.core.index.search import entries_with, find_events
@@ -40,10 +41,11 @@ class Named:
     description: str
 
 
-def structured_terms(events: Events) -> list[Named]:
+def structured_terms(events: Events, left_out: Collection[str] = ()) -> list[Named]:
     """The terms that a cohort's events and attributes could give. Some may still prove too rare."""
     terms: dict[str, Named] = {}
-    for source in events.sources:
+    unwanted = {events.codes_of(key_of(source)) for source in left_out}
+    for source in (source for source in events.sources if events.codes_of(source) not in unwanted):
         for term in _attribute_terms(events, source) if source in events.attributes else _event_terms(events, source):
             if len(term.name) <= MAX_LENGTH:
                 terms.setdefault(term.name, term)
@@ -104,6 +106,7 @@ def _event_terms(events: Events, source: str) -> Iterator[Named]:
         if not events.keys[code]:
             continue
         entries = entries_with(events, [code])
+        keep_small()
         if len(entries) >= MIN_PATIENTS or code in parents or is_icd(source):
             name, results = write_code(source, written), results_of(events, entries)
             if NEGATIVE not in results:  # "was tested" would be shown and suggested as though it meant "has"
@@ -138,10 +141,11 @@ def _bands(events: Events, name: str, entries: Ints) -> Iterator[str]:
         return
     units = {written: unit_of(written, measure) for written in measure["medians"]}
     commonest = {unit.kind: written for written, unit in reversed(units.items())}
-    spellings, spelling = np.unique(events.unit[entries], return_inverse=True)
-    stated = [unit_of(events.units[number] or measure["assumed"], measure) for number in spellings]
+    spelling = events.unit[entries]
+    stated = {number: unit_of(events.units[number] or measure["assumed"], measure) for number in np.unique(spelling)}
     for written in commonest.values():
-        values = events.value[entries[np.array([is_same_scale(unit, units[written]) for unit in stated])[spelling]]]
+        alike = [number for number, unit in stated.items() if is_same_scale(unit, units[written])]
+        values = events.value[entries[np.isin(spelling, alike)]]
         for band in band_names(name, _cut_points(values)) if len(values) else ():
             if _reads_as_range(f"{band} {written}"):
                 yield f"{band} {written}"

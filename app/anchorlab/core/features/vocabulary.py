@@ -1,6 +1,6 @@
 """The terms of a cohort that a model can use: its words, phrases, codes and attribute values."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import compress
@@ -10,12 +10,13 @@ import numpy as np
 import scipy.sparse as sp
 
 from anchorlab.core.arrays import Bools, Ints
-from anchorlab.core.features.as_of import without_sources
+from anchorlab.core.features.cells import Stretch, kept_in_order, side_by_side, stacked, with_terms
 from anchorlab.core.features.ngrams import MIN_PATIENTS, PAD, choose_ngrams, holds_any
-from anchorlab.core.features.presence import FeatureScope, column_counts, find_presence, people_holding
+from anchorlab.core.features.presence import FeatureScope, people_holding, structured_cells, text_cells
 from anchorlab.core.features.similarity import context_vectors, letter_grams
 from anchorlab.core.features.structured import Named, structured_pattern, structured_terms
 from anchorlab.core.index.index import Index
+from anchorlab.core.index.long_arrays import counts_of
 from anchorlab.core.index.query import Code, Range, write_words
 from anchorlab.core.text.stop_words import stop_words
 from anchorlab.core.text.token_stream import among
@@ -94,21 +95,21 @@ def build_vocabulary(index: Index) -> Vocabulary:
 
 
 def count_terms(
-    index: Index, ngrams: Ints, left_out: Collection[str] = (), known: tuple[sp.csr_array, Bools] | None = None
+    index: Index, ngrams: Ints, left_out: Collection[str] = (), known: Iterable[Stretch] | None = None
 ) -> CountedTerms:
     """Look for these words and phrases, and for the codes and attributes of all sources but those left out.
 
-    `known` gives the words' and phrases' cells as far as they are known, and the rows whose notes must still be read.
+    `known` gives the words' and phrases' cells, if no note needs to be read for them.
     """
-    structured = structured_terms(without_sources(index, left_out).events)
+    structured = structured_terms(index.events, left_out)
     patterns = [structured_pattern(term.name) for term in structured]
-    cells = find_presence(index, ngrams, patterns, FeatureScope(), known[1] if known else None)
-    if known:
-        cells = cells + sp.csr_array((known[0].data, known[0].indices, known[0].indptr), shape=cells.shape)
-    rows = column_counts(cells.indices, cells.shape[1])
+    written = text_cells(index, ngrams, FeatureScope()) if known is None else known
+    stretches = side_by_side(written, structured_cells(index, patterns, FeatureScope()), len(ngrams))
+    cells = stacked(stretches, len(ngrams) + len(patterns))
+    rows = counts_of(cells.indices, cells.shape[1]).astype(np.int32)
     common = (people_holding(index, cells) if index.unit == "stay" else rows) >= MIN_PATIENTS
     is_common, structured = common[: len(ngrams)], list(compress(structured, common[len(ngrams) :]))
-    cells = cells if common.all() else cells[:, np.flatnonzero(common)]
+    cells = with_terms(cells, kept_in_order(common), int(common.sum()))
     return CountedTerms(ngrams[is_common], is_common, structured, cells, rows[common])
 
 

@@ -9,8 +9,11 @@ from typing import TypeAlias
 import numpy as np
 import pandas as pd
 
-from anchorlab.core.arrays import Bools, Ints, Times, grouped, run_of, starts_of
-from anchorlab.core.index.events import Events, build_events
+from anchorlab.core.arrays import Bools, Ints, Times, run_of, starts_of
+from anchorlab.core.index.event_joining import build_events
+from anchorlab.core.index.events import Events
+from anchorlab.core.index.long_arrays import slices_of
+from anchorlab.core.index.postings import Postings, build_postings
 from anchorlab.core.records.columns import Columns, each_of, listed, numbered
 from anchorlab.core.records.ordering import OrderedRecords, RowAssignment
 from anchorlab.core.records.tables import Unit
@@ -41,14 +44,6 @@ class Notes:
     whole_day: Bools  # [note] only its date is known, and `time` is that day's midnight
     row: Ints  # [note] ascending
     row_start: Ints  # [row + 1] its first note
-
-
-@dataclass(frozen=True, eq=False)
-class Postings:
-    """Where each token of the vocabulary stands in the stream."""
-
-    start: Ints  # [vocabulary + 1]
-    positions: Ints  # ascending within each token
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,6 +98,10 @@ class Index:
         """The note that holds each position."""
         return run_of(self.stream.note_start, positions)
 
+    def positions_of(self, tokens: Ints) -> Ints:
+        """Every position of these tokens, in no particular order."""
+        return self.postings.positions(self.stream, tokens)
+
     def statuses_of(self, starts: Ints, length: int) -> Ints:
         """The assertion statuses of the phrases that start at these positions. A form's heading is hypothetical."""
         statuses = self.context.statuses_of(starts, length)
@@ -128,7 +127,7 @@ def build_index(
     """Read notes and events that are all in memory into an index, in one piece."""
     notes, note_row = ordered.tables.notes, ordered.note_row
     text = index_text(notes, note_row, cues, progress)
-    postings = Postings(*grouped(text.stream.tokens, len(text.stream.vocabulary)))
+    postings = build_postings(text.stream)
     return assemble_index(ordered, languages, notes, note_row, text, postings, build_events(ordered))
 
 
@@ -185,8 +184,10 @@ def assemble_index(
 def _form_headings(text: IndexedText, person: Ints, note_row: Ints) -> list[str]:
     if len(person) < _FORM_PATIENTS:
         return []
-    sections, headed = text.sections, text.sections.heading_length > 0
-    rows = note_row[run_of(text.stream.note_start, sections.start[headed])]
-    patients = pd.Series(person[rows]).groupby(sections.name[headed]).nunique()
-    needed = max(_FORM_PATIENTS, _FORM_SHARE * (int(person[-1]) + 1))
-    return [sections.names[name] for name in patients.index[patients >= needed]]
+    sections, people, uses = text.sections, int(person[-1]) + 1, [np.zeros(0, np.int64)]
+    for step in slices_of(len(sections.start)):
+        headed = step.start + np.flatnonzero(sections.heading_length[step])
+        rows = note_row[run_of(text.stream.note_start, sections.start[headed])]
+        uses.append(pd.unique(sections.name[headed].astype(np.int64) * people + person[rows]))
+    patients = np.bincount(pd.unique(np.concatenate(uses)) // people)
+    return [sections.names[name] for name in np.flatnonzero(patients >= max(_FORM_PATIENTS, _FORM_SHARE * people))]

@@ -4,12 +4,12 @@ import math
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 from typing_extensions import TypedDict
 
-from anchorlab.core.arrays import Bools, Floats, Ints
+from anchorlab.core.arrays import Bools, Floats
 from anchorlab.core.index.query import Range
 from anchorlab.core.index.units import BODY_TEMPERATURES, TEMPERATURE, Unit, convert, is_same_scale, read_unit
 
@@ -40,28 +40,29 @@ class Measure(TypedDict):
     monovalent: bool  # mEq is mmol
 
 
-def summarise_measures(
-    names: Mapping[int, str], measure: Ints, units: list[str], unit: Ints, value: Floats
-) -> dict[int, Measure]:
+class UnitUse(NamedTuple):
+    """The numbers of one measure that state one unit."""
+
+    measure: int
+    unit: str
+    numbers: int
+    median: float
+
+
+def summarise_measures(names: Mapping[int, str], uses: Sequence[UnitUse]) -> dict[int, Measure]:
     """Describe each measure that has numbers with a unit. `names` are the measures' codes and descriptions."""
-    stated = (unit > 0) & np.isfinite(value)
-    if not stated.any():
-        return {}
-    uses = pd.Series(value[stated]).groupby([measure[stated], unit[stated]]).agg(["size", "median"])
-    uses = uses.sort_values("size", ascending=False, kind="stable")
-    counting = {number for number, spelling in uses.index if _is_cell_count(units[spelling])}
+    counting = {use.measure for use in uses if _is_cell_count(use.unit)}
     measures: dict[int, Measure] = {}
     counts: dict[int, Counter[str]] = {}
-    for (number, spelling), count, median in zip(uses.index, uses["size"], uses["median"], strict=True):
+    for number, written, count, median in sorted(uses, key=lambda use: -use.numbers):
         monovalent = bool(_MONOVALENT.search(names[number].replace("_", " ")))
-        medians = measures.setdefault(int(number), Measure(medians={}, assumed="", monovalent=monovalent))["medians"]
-        written = units[spelling]
+        medians = measures.setdefault(number, Measure(medians={}, assumed="", monovalent=monovalent))["medians"]
         if number in counting or _CELL_COUNT.search(names[number].replace("_", " ")):
             written = _CELL_COUNT_UNITS.get(written.lower(), written)
         scale = read_unit(written, monovalent)
         same = next((known for known in medians if is_same_scale(read_unit(known, monovalent), scale)), written)
         medians.setdefault(same, float(f"{median:.2g}"))
-        counts.setdefault(int(number), Counter())[same] += count
+        counts.setdefault(number, Counter())[same] += count
     for number, by_unit in counts.items():
         commonest, count = by_unit.most_common(1)[0]
         measures[number]["assumed"] = commonest if count >= _USUAL_SHARE * by_unit.total() else ""

@@ -121,10 +121,11 @@ def _occurrences(index: Index, spelling: Spelling, row: int | None) -> Ints:
     if stop - start < counts[rarest]:
         positions = np.arange(start, stop)
     else:
-        runs = spread(postings.start[wanted[rarest]], postings.start[wanted[rarest] + 1])[0]
-        positions = postings.positions[runs].astype(np.int64) - rarest
+        positions = postings.positions(stream, wanted[rarest], start, stop) - rarest
     positions = np.sort(positions[(positions >= start) & (positions + len(wanted) <= stop)])
     for offset, ids in enumerate(wanted):
+        if offset == rarest and stop - start >= counts[rarest]:
+            continue
         tokens = stream.tokens[positions + offset]
         positions = positions[tokens == ids[0] if len(ids) == 1 else np.isin(tokens, ids)]
     for offset in spelling.hyphenated:

@@ -30,9 +30,14 @@ def running(settings: Settings, tasks: Sequence[Task]) -> AbstractContextManager
     """
     if tasks and settings.dask_scheduler:
         return _on_dask(settings.dask_scheduler, tasks)
-    if len(tasks) > 1 and (cores := settings.cores or min(loky.cpu_count(), _MOST_CORES)) > 1:
+    if len(tasks) > 1 and (cores := cores_of(settings)) > 1:
         return _on_cores(min(cores, len(tasks)), tasks)
     return nullcontext(_one_by_one(tasks))
+
+
+def cores_of(settings: Settings) -> int:
+    """How many of this machine's cores one piece of work may use."""
+    return settings.cores or min(int(loky.cpu_count()), _MOST_CORES)
 
 
 def _one_by_one(tasks: Sequence[Task]) -> Iterator[int]:

@@ -8,7 +8,6 @@ from anchorlab.core.features.similarity import spelling_similarity, top_k
 from anchorlab.core.index.index import Index
 from anchorlab.core.index.query import NEAR_GAP
 from anchorlab.core.models.two_view.seeds import Seeds
-from anchorlab.core.text.token_stream import spread
 from anchorlab.core.text.tokenizer import without_accents
 
 _MOST_PHRASES = 4
@@ -65,7 +64,7 @@ def _count_pairs(index: Index, firsts: Ints, seconds: Ints) -> dict[tuple[int, i
     start, stream = index.postings.start, index.stream
     swapped = (start[firsts + 1] - start[firsts]).sum() > (start[seconds + 1] - start[seconds]).sum()
     rarer, commoner = (seconds, firsts) if swapped else (firsts, seconds)
-    positions = index.postings.positions[spread(start[rarer], start[rarer + 1])[0]].astype(np.int64)
+    positions = index.positions_of(rarer)
     wanted = np.zeros(len(stream.vocabulary), bool)
     wanted[commoner] = True
     found = []

@@ -14,8 +14,9 @@ from anchorlab.core.errors import UserError
 from anchorlab.core.features.as_of import index_as_of
 from anchorlab.core.features.matrix import Features, build_features, feature_scope
 from anchorlab.core.index.index import Progress, no_progress
+from anchorlab.core.index.long_arrays import building_in
 from anchorlab.services.base.workspace import Workspace
-from anchorlab.services.cohorts.indexing.build import Built, IndexBuilder, Indexed
+from anchorlab.services.cohorts.indexing.build import LONG_ARRAYS, Built, IndexBuilder, Indexed, building
 from anchorlab.services.cohorts.stored_texts import with_stored_texts
 from anchorlab.store import cohorts, files, jobs, log_entries, records
 from anchorlab.store.cohorts import Cohort
@@ -23,7 +24,7 @@ from anchorlab.store.engine.database import snapshot
 
 T = TypeVar("T")
 
-FORMAT = 4  # raise it whenever the same records would give another index; old files are then rebuilt
+FORMAT = 5  # raise it whenever the same records would give another index; old files are then rebuilt
 SINCE_REFRESH = "notes_since_refresh"  # the key in a cohort's counts, which is there only if there are any
 _SCOPES_KEPT = 8  # matrices on disk per cohort, besides the default one
 REINDEX = "index"  # the kind of job; its subject is the cohort
@@ -47,8 +48,10 @@ def notes_since_refresh(cohort: Cohort) -> int:
 
 def save_index(built: Built, folder: Path) -> None:
     """Save a new version's index and default matrices in its folder."""
-    files.save(built.indexed, folder / "index")
-    files.save(built.features, folder / _features_name(Definition()))
+    with building_in(folder / LONG_ARRAYS, 1):
+        files.save(built.indexed, folder / "index")
+        files.save(built.features, folder / _features_name(Definition()))
+    files.remove(folder / LONG_ARRAYS)
 
 
 def saved_index(workspace: Workspace, cohort: Cohort) -> Built | None:
@@ -106,8 +109,9 @@ def open_features(workspace: Workspace, cohort: Cohort, definition: Definition) 
         others = [path for path in folder.glob("features-*") if path.name != _features_name(Definition())]
         files.keep_newest(others, _SCOPES_KEPT)
         indexed = open_index(workspace, cohort)
-        live = index_as_of(indexed.index, definition.learn_from)
-        return build_features(live, indexed.vocabulary, feature_scope(definition))
+        with building(workspace.settings, folder / LONG_ARRAYS):
+            live = index_as_of(indexed.index, definition.learn_from)
+            return build_features(live, indexed.vocabulary, feature_scope(definition))
 
     return load_or_build(Features, folder / _features_name(definition), build)
 

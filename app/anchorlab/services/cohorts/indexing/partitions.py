@@ -10,7 +10,9 @@ import pyarrow as pa
 
 from anchorlab.core.arrays import Ints, run_firsts
 from anchorlab.core.errors import UserError
-from anchorlab.core.index.index import IndexedText, index_text
+from anchorlab.core.index.index import index_text
+from anchorlab.core.index.joining import CountedText
+from anchorlab.core.index.long_arrays import keep_small
 from anchorlab.core.records.columns import Texts, columns_of, joined
 from anchorlab.core.records.log import COLUMNS, Log
 from anchorlab.core.records.ordering import sorted_notes
@@ -31,9 +33,9 @@ class Partition:
     folder: Path
     notes: Ints  # their positions in the log, in the index's order
 
-    def open(self) -> IndexedText:
+    def open(self) -> CountedText:
         """What `index_partition` made of it."""
-        return files.load(IndexedText, self.folder / _INDEXED)
+        return files.load(CountedText, self.folder / _INDEXED)
 
 
 def write_partitions(log: Log, notes: Ints, note_row: Ints, folder: Path) -> Iterator[Partition]:
@@ -46,6 +48,7 @@ def write_partitions(log: Log, notes: Ints, note_row: Ints, folder: Path) -> Ite
         if stop == len(notes) or sum(part.nbytes for part in texts) >= PARTITION_BYTES:
             yield _written(log, notes[first:stop], note_row[first:stop], joined(*texts), folder / str(first))
             first, texts = stop, []
+            keep_small()
 
 
 def _written(log: Log, notes: Ints, note_row: Ints, texts: Texts, folder: Path) -> Partition:
@@ -60,9 +63,15 @@ def _written(log: Log, notes: Ints, note_row: Ints, texts: Texts, folder: Path) 
 
 def index_partition(folder: Path, languages: Sequence[str], cue_lists: Mapping[str, str], release: str) -> None:
     """Index the notes in a partition's folder, and save the result there. It needs no database, and can be repeated."""
-    if release != RELEASE:
-        raise UserError(f"A Dask worker has Anchorlab {RELEASE}, and this is {release}. Install the same on each.")
+    check_release(release)
     with (folder / _NOTES).open("rb") as file:
         table = pa.ipc.open_file(file).read_all()
     notes = {name: table[name] for name in ("section", "text")}
-    files.save(index_text(notes, table["row"].to_numpy(), load_cues(languages, cue_lists)), folder / _INDEXED)
+    text = index_text(notes, table["row"].to_numpy(), load_cues(languages, cue_lists))
+    files.save(CountedText.of(text), folder / _INDEXED)
+
+
+def check_release(release: str) -> None:
+    """Refuse a task that another release has sent, since it could read the records differently."""
+    if release != RELEASE:
+        raise UserError(f"A Dask worker has Anchorlab {RELEASE}, and this is {release}. Install the same on each.")

@@ -1,15 +1,15 @@
 """Compare a cohort's records with those of an earlier index, to see how much of that index can be kept."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from anchorlab.core.arrays import Bools, Ints
-from anchorlab.core.index.events import Events
 from anchorlab.core.index.index import Index
+from anchorlab.core.index.long_arrays import slices_of
 from anchorlab.core.records.columns import Texts, joined
 from anchorlab.core.records.log import Kind, Log
 from anchorlab.core.records.ordering import RowAssignment
@@ -34,7 +34,10 @@ class IndexChanges:
     kept_notes: Ints  # the earlier index's notes of untouched rows ...
     kept_positions: Ints  # ... and their positions in the log
     notes_changed: int  # added or removed
-    events: Events | None  # the earlier ones, if no event, attribute or link of the hierarchy has changed
+    touched_events: Bools  # [row] it has not the very same events as before
+    has_same_events: bool
+    has_same_attributes: bool
+    has_same_hierarchy: bool
 
 
 def changes_since(
@@ -54,10 +57,38 @@ def changes_since(
     touched[rows.note_row[is_new]] = touched[old_row[is_gone]] = True
     touched[old_row[_reordered_sections(index, log, positions, old_turn)]] = True
     kept = np.flatnonzero(~touched[old_row])
-    events = None
-    if _has_same_events(index_keys, log, keys) and (rows.unit == "patient" or _is_identity(new_row, len(rows.person))):
-        events = replace(index.events, row=new_row[index.events.row])
-    return IndexChanges(new_row, touched[:-1], kept, positions[kept], int(is_new.sum() + is_gone.sum()), events)
+    touched_events, has_same_events = _touched_events(index, index_keys.events, log, keys["events"], rows, new_row)
+    return IndexChanges(
+        new_row=new_row,
+        touched=touched[:-1],
+        kept_notes=kept,
+        kept_positions=positions[kept],
+        notes_changed=int(is_new.sum() + is_gone.sum()),
+        touched_events=touched_events,
+        has_same_events=has_same_events,
+        has_same_attributes=_has_same_attributes(index_keys.patients, log, keys["patients"])
+        and (rows.unit == "patient" or _is_identity(new_row, len(rows.person))),
+        has_same_hierarchy=np.array_equal(
+            np.sort(index_keys.hierarchy), np.sort(keys["hierarchy"][log.current("hierarchy")])
+        ),
+    )
+
+
+def _touched_events(
+    index: Index, old_keys: Ints, log: Log, keys: Ints, rows: RowAssignment, new_row: Ints
+) -> tuple[Bools, bool]:
+    """Which rows have gained or lost an event, and whether all events are as they were."""
+    current = log.current("events")
+    is_current, is_known = np.zeros((2, len(keys) + 1), bool)  # the last is for a key that the log no longer has
+    for step in slices_of(len(current)):
+        is_current[current[step]] = True
+    touched = np.zeros(len(rows.person) + 1, bool)  # the last stands for the rows that have gone
+    for step in slices_of(len(old_keys)):
+        positions = _positions_of(old_keys[step], keys)
+        is_known[positions] = touched[new_row[index.events.row[step][~is_current[positions]]]] = True
+    for step in slices_of(len(current)):
+        touched[rows.event_row[step][~is_known[current[step]]]] = True
+    return touched[:-1], not touched.any()
 
 
 def _new_rows(index: Index, rows: RowAssignment) -> Ints:
@@ -74,8 +105,10 @@ def _new_rows(index: Index, rows: RowAssignment) -> Ints:
 
 def _positions_of(wanted: Ints, keys: Ints) -> Ints:
     """The position of each among the ascending keys, or -1."""
+    if not len(keys):
+        return np.full(len(wanted), -1)
     positions = keys.searchsorted(wanted)
-    return np.where(np.append(keys, -1)[positions] == wanted, positions, -1)
+    return np.where(keys.take(positions, mode="clip") == wanted, positions, -1)
 
 
 def _reordered_sections(index: Index, log: Log, positions: Ints, turn: Ints) -> Ints:
@@ -90,13 +123,10 @@ def _reordered_sections(index: Index, log: Log, positions: Ints, turn: Ints) -> 
     return swapped[is_one_note.to_numpy()]
 
 
-def _has_same_events(index_keys: RowKeys, log: Log, keys: Mapping[Kind, Ints]) -> bool:
-    earlier: dict[Kind, Ints] = {"events": index_keys.events, "hierarchy": index_keys.hierarchy}
-    if not all(np.array_equal(np.sort(old), np.sort(keys[kind][log.current(kind)])) for kind, old in earlier.items()):
-        return False
-    # The order of a patient's rows of attributes matters, and a row without any does not.
+def _has_same_attributes(old_keys: Ints, log: Log, keys: Ints) -> bool:
+    """The order of a patient's rows of attributes matters, and a row without any does not."""
     has_values = np.append((log.tables["patients"].attributes != "{}").to_numpy(), True)
-    old, new = _positions_of(index_keys.patients, keys["patients"]), log.current("patients")
+    old, new = _positions_of(old_keys, keys), log.current("patients")
     return np.array_equal(old[has_values[old]], new[has_values[new]])
 
 
