@@ -7,13 +7,14 @@ makes all of that in memory, and Arrow's `take` first copies the whole of the ol
 import io
 import mmap
 import tempfile
+import threading
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from pathlib import Path
 from typing import IO, Any, TypeAlias, TypeVar
-from weakref import WeakSet
+from weakref import ref
 
 import numpy as np
 import pandas as pd
@@ -31,6 +32,7 @@ HELD_BYTES = 32_000_000  # stay in memory, so that a small import writes no file
 SMALLEST_BYTES = 4_096  # anything shorter takes less memory than its description would
 _FILE_BYTES = 2**28  # each mapping keeps a file open, so there must be few
 _ALIGNMENT = 64
+_RESIDENT_SECONDS = 0.1
 _TEXTS_PER_CHUNK = 20_000
 
 
@@ -39,7 +41,7 @@ class _Spool:
 
     def __init__(self, folder: Path) -> None:
         self.folder, self.held, self.closing = folder, 0, ExitStack()
-        self.mappings: WeakSet[mmap.mmap] = WeakSet()
+        self._mappings: list[ref[mmap.mmap]] = []
         self._writing = self.closing.enter_context(ExitStack())
         self._last: tuple[IO[bytes], mmap.mmap] | None = None
 
@@ -54,12 +56,30 @@ class _Spool:
             file: IO[bytes] = self._writing.enter_context(tempfile.TemporaryFile(dir=self.folder))  # noqa: SIM115
             file.truncate(max(_FILE_BYTES, content.nbytes + _ALIGNMENT))
             self._last = file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
-            self.mappings.add(self._last[1])
+            self._mappings.append(ref(self._last[1]))
+            if len(self._mappings) == 1:
+                self._keep_releasing()
         file, mapping = self._last
         start = file.tell()
         file.writelines([content, bytes(-content.nbytes % _ALIGNMENT)])
         file.flush()
         return memoryview(mapping)[start : start + content.nbytes]
+
+    def release(self) -> None:
+        for reference in self._mappings:
+            if (mapping := reference()) is not None and hasattr(mmap, "MADV_DONTNEED"):
+                mapping.madvise(mmap.MADV_DONTNEED)
+
+    def _keep_releasing(self) -> None:
+        """One pass over a whole column would otherwise leave it all counted as this process's memory."""
+        ended = threading.Event()
+        self.closing.callback(ended.set)
+
+        def run() -> None:
+            while not ended.wait(_RESIDENT_SECONDS):
+                self.release()
+
+        threading.Thread(target=run, name="spool", daemon=True).start()
 
 
 _current: ContextVar[_Spool | None] = ContextVar("spool", default=None)
@@ -80,9 +100,8 @@ def spooling(folder: Path) -> Iterator[None]:
 
 def release_pages() -> None:
     """Let go of the spooled pages that have been read. They come back by themselves when they are needed."""
-    if (spool := _current.get()) and hasattr(mmap, "MADV_DONTNEED"):
-        for mapping in spool.mappings:
-            mapping.madvise(mmap.MADV_DONTNEED)
+    if spool := _current.get():
+        spool.release()
 
 
 def spooled(array: pa.Array) -> pa.Array:
@@ -97,7 +116,6 @@ def spooled_numbers(numbers: Numbers) -> Numbers:
     """The same one-dimensional NumPy array, in the spool, where it cannot be changed."""
     if (spool := _current.get()) is None or not spool.wants(numbers.nbytes):
         return numbers
-    release_pages()
     written = spool.write(np.ascontiguousarray(numbers).view(np.uint8).data)
     return np.frombuffer(written, numbers.dtype)  # type: ignore[return-value]
 
@@ -142,7 +160,6 @@ class SpooledTexts:
         return text_column(self._chunks)
 
     def _spool_end(self) -> None:
-        release_pages()
         self._chunks.append(spooled(pa.array(self._end, pa.large_string())))
         self._starts.append(len(self))
         self._end, self._end_size = [], 0

@@ -176,8 +176,7 @@ def without_placeholders(column: "pd.Series[str]", placeholders: Sequence[str] =
 
 def is_filled(column: "pd.Series[str]", placeholders: Sequence[str] = NULLS) -> "pd.Series[bool]":
     """Which cells hold a value."""
-    longest = max(map(len, placeholders))  # spares reading whole notes
-    return by_batches(lambda cells: ~cells.str.slice(0, longest + 1).isin(placeholders), column)
+    return by_batches(lambda cells: ~cells.isin(placeholders), column)
 
 
 def sample(column: "pd.Series[str]", size: int) -> "pd.Series[str]":

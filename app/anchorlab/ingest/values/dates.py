@@ -182,7 +182,8 @@ def are_dates(clocks: Times, has_zones: bool) -> bool:
 
     Midnights that name their zone are taken for moments, unless there are several different ones.
     """
-    all_midnight = bool((clocks == clocks.astype("datetime64[D]")).all())
+    batches = (clocks[batch] for batch in slices(len(clocks), clocks.nbytes))
+    all_midnight = all((batch == batch.astype("datetime64[D]")).all() for batch in batches)
     return all_midnight and (not has_zones or len(np.unique(clocks)) >= _MIDNIGHTS)
 
 
@@ -190,7 +191,7 @@ def _stamps(times: Times, offsets: Floats, timed: Bools, index: "pd.Index[int]")
     """A date is in no zone, so its place in `offsets` is emptied."""
     is_known = ~np.isnat(times)
     timed = timed & is_known
-    timed &= not are_dates(times[timed], not np.isnan(offsets).all())
+    timed &= not are_dates(times if timed.all() else times[timed], not np.isnan(offsets).all())
     offsets[~timed] = math.nan
     offset = no_offsets(index) if np.isnan(offsets).all() else number_column(offsets, index)
     whole_day = pd.Series(is_known & ~timed, index, copy=False)
