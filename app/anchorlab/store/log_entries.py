@@ -16,6 +16,7 @@ from sqlalchemy import JSON, Boolean, Column, Connection, ForeignKey, Integer, T
 
 from anchorlab.core.arrays import Ints, run_firsts, starts_of
 from anchorlab.core.records.log import KINDS, Kind, Log, LogEntry, LoggedFile, Rows, all_rows
+from anchorlab.core.records.spool import spooled_numbers, stacked
 from anchorlab.store.engine.database import created_column, id_column, insert_rows, metadata, now
 from anchorlab.store.records import ROWS_PER_ENTRY, ROWS_PER_TRANSACTION, TABLES, entry_column, read_table
 
@@ -83,11 +84,11 @@ def read_log(
     for kind in KINDS:
         tables[kind], keys[kind] = read_table(db, kind, [row.id for row in stored if row.id > newest], with_text)
         if known:
-            tables[kind] = pd.concat([known[kind][0], tables[kind]], ignore_index=True)
-            keys[kind] = all_rows([known[kind][1], keys[kind]])
+            tables[kind] = stacked(known[kind][0], tables[kind])
+            keys[kind] = spooled_numbers(all_rows([known[kind][1], keys[kind]]))
 
     def rows_of(runs: dict[str, list[list[int]]]) -> Rows:
-        return {kind: keys[kind].searchsorted(_keys_of(runs.get(kind, []))) for kind in KINDS}
+        return {kind: spooled_numbers(keys[kind].searchsorted(keys_of(runs.get(kind, [])))) for kind in KINDS}
 
     entries = [
         LogEntry(
@@ -140,7 +141,7 @@ def save_log(
     for kind in KINDS:
         was_named = np.flatnonzero(before.named(kind))
         discarded = keys[kind][was_named[~after.named(kind)[was_named]]]
-        runs = (run for part in _in_batches(discarded) for run in _runs_of(part))
+        runs = (run for part in _in_batches(discarded) for run in runs_of(part))
         insert_rows(db, discarded_runs.name, ("kind", "entry_id", "first", "count"), ((kind, *run) for run in runs))
 
 
@@ -170,7 +171,7 @@ def delete_entry(db: Connection, entry_id: int) -> None:
 
 def _values_of(entry: LogEntry, keys: Mapping[Kind, Ints]) -> dict[str, Any]:
     def runs(rows: Rows) -> dict[str, list[list[int]]]:
-        return {kind: _runs_of(keys[kind][positions]) for kind, positions in rows.items() if len(positions)}
+        return {kind: runs_of(keys[kind][positions]) for kind, positions in rows.items() if len(positions)}
 
     return {
         "only_adds": entry.only_adds,
@@ -189,7 +190,8 @@ def _in_batches(keys: Ints) -> list[Ints]:
     return [keys[start : start + ROWS_PER_TRANSACTION] for start in range(0, len(keys), ROWS_PER_TRANSACTION)]
 
 
-def _runs_of(keys: Ints) -> list[list[int]]:
+def runs_of(keys: Ints) -> list[list[int]]:
+    """The keys as runs."""
     firsts = run_firsts(keys - np.arange(len(keys)))
     runs: list[list[int]] = np.column_stack(
         [*np.divmod(keys[firsts], ROWS_PER_ENTRY), np.diff(firsts, append=len(keys))]
@@ -197,8 +199,10 @@ def _runs_of(keys: Ints) -> list[list[int]]:
     return runs
 
 
-def _keys_of(runs: list[list[int]]) -> Ints:
+def keys_of(runs: list[list[int]] | Ints) -> Ints:
+    """The reverse of `runs_of`."""
     entry_ids, firsts, counts = np.array(runs, np.int64).reshape(-1, 3).T
     starts = starts_of(counts)
-    keys: Ints = np.repeat(entry_ids * ROWS_PER_ENTRY + firsts - starts[:-1], counts) + np.arange(starts[-1])
+    keys: Ints = np.repeat(entry_ids * ROWS_PER_ENTRY + firsts - starts[:-1], counts)
+    keys += np.arange(starts[-1])
     return keys

@@ -21,7 +21,7 @@ from anchorlab.core.records.log import (
 )
 from anchorlab.core.records.merge import among, distinct, is_in, pair_up, retracted
 from anchorlab.core.records.replacement import Effects, with_removals
-from anchorlab.core.records.spool import kept, spooled_numbers
+from anchorlab.core.records.spool import kept, spooled_numbers, stacked
 from anchorlab.core.records.tables import IDS, Records, SourceTable
 
 
@@ -160,7 +160,7 @@ def _stored_once(log: Log, kind: Kind, rows: pd.DataFrame) -> tuple[pd.DataFrame
     positions[in_rows] = candidates[in_candidates]
     is_new = positions < 0
     positions[is_new] = len(table) + np.arange(is_new.sum())
-    return pd.concat([table, kept(rows, is_new)], ignore_index=True), positions
+    return stacked(table, kept(rows, is_new)), spooled_numbers(positions)
 
 
 def _links_above(log: Log, events: pd.DataFrame) -> Bools:

@@ -17,7 +17,7 @@ import pyarrow as pa
 from anchorlab.core.arrays import Bools, Ints
 from anchorlab.core.records.columns import Texts, joined
 from anchorlab.core.records.merge import distinct, merged_patients
-from anchorlab.core.records.spool import in_arrow, rows_at, spooled, spooled_numbers, text_column, texts_at
+from anchorlab.core.records.spool import in_arrow, kept, rows_at, spooled, spooled_numbers, text_column, texts_at
 from anchorlab.core.records.tables import (
     EVENT_COLUMNS,
     HIERARCHY_COLUMNS,
@@ -119,10 +119,12 @@ class Log:
                 is_decided[rows] = True
         return parts[0] if len(parts) == 1 else spooled_numbers(all_rows(reversed(parts)))
 
-    @cached_property
-    def ids(self) -> pd.DataFrame:
-        """Each pair of patient and stay that the cohort now has."""
-        return distinct(*(self.rows(kind, self.current(kind), IDS) for kind in PATIENT_KINDS))
+    def ids(self, wanted: Callable[[pd.DataFrame], "Bools | pd.Series[bool]"]) -> pd.DataFrame:
+        """Each pair of patient and stay among the cohort's rows that are `wanted`, which is asked of whole tables."""
+        tables = {kind: self.tables[kind][list(IDS)] for kind in PATIENT_KINDS}
+        return distinct(
+            *(kept(rows, self.mask(kind, self.current(kind)) & wanted(rows)) for kind, rows in tables.items())
+        )
 
     def is_empty(self) -> bool:
         """Whether the cohort now has no patient at all."""
@@ -163,14 +165,14 @@ class Log:
     def without(self, unwanted: Mapping[Kind, Bools]) -> "Log":
         """The log as if no import had ever held these rows."""
 
-        def kept(rows: Rows) -> Rows:
+        def remaining(rows: Rows) -> Rows:
             return {kind: some[~unwanted[kind][some]] if kind in unwanted else some for kind, some in rows.items()}
 
         entries = (
             replace(
                 entry,
-                files=tuple(replace(file, rows=kept(file.rows)) for file in entry.files),
-                removed=kept(entry.removed),
+                files=tuple(replace(file, rows=remaining(file.rows)) for file in entry.files),
+                removed=remaining(entry.removed),
             )
             for entry in self.entries
         )

@@ -251,6 +251,14 @@ def rows_at(rows: pd.DataFrame, positions: Ints) -> pd.DataFrame:
     return pd.DataFrame(columns, index, copy=False).set_axis(rows.columns, axis=1)
 
 
+def stacked(*parts: pd.DataFrame) -> pd.DataFrame:
+    """Frames with the same columns, one below the other and numbered afresh. Their text stays where it is."""
+    if len(filled := [part for part in parts if len(part)] or parts[:1]) == 1:
+        return filled[0].reset_index(drop=True)
+    rows = pd.concat(filled, ignore_index=True)
+    return rows.assign(time=number_column(rows["time"].to_numpy())) if "time" in rows else rows
+
+
 def kept(rows: pd.DataFrame, wanted: "pd.Series[bool] | Bools") -> pd.DataFrame:
     """`rows[wanted]`, spooled, and without a copy in the usual case that all are wanted."""
     return rows if wanted.all() else rows_at(rows, np.flatnonzero(wanted))

@@ -14,7 +14,7 @@ from anchorlab.core.arrays import Ints
 from anchorlab.core.prose import counted
 from anchorlab.core.records.harmonising import known_spellings, respelled
 from anchorlab.core.records.merge import distinct, is_in, without_retracted
-from anchorlab.core.records.spool import by_batches, kept, number_column, repeated, spooled_numbers
+from anchorlab.core.records.spool import by_batches, kept, number_column, repeated, spooled_numbers, stacked
 from anchorlab.core.records.tables import (
     EVENT_COLUMNS,
     HIERARCHY_COLUMNS,
@@ -252,7 +252,7 @@ def _joined(columns: tuple[str, ...], parts: list[pd.DataFrame]) -> pd.DataFrame
         table(columns, part.assign(**dict.fromkeys(names, repeated("", part.index))))
         for part, names in zip(parts, absent, strict=True)
     ]
-    rows = pd.concat(whole or [table(columns)], ignore_index=True)
+    rows = stacked(*whole or [table(columns)])
     unusual = [name for name in columns if name in NAMING_COLUMNS and not rows[name].str.isascii().all()]
     return rows.assign(**{name: by_batches(lambda cells: cells.str.normalize("NFC"), rows[name]) for name in unusual})
 
@@ -260,8 +260,6 @@ def _joined(columns: tuple[str, ...], parts: list[pd.DataFrame]) -> pd.DataFrame
 def _traced(columns: tuple[str, ...], parts: list[pd.DataFrame]) -> pd.DataFrame:
     """The parts joined, with each row's `file` and `offset`, and its position as `row`."""
     rows = _joined(columns, parts)
-    if len(parts) > 1:
-        rows["time"] = number_column(rows["time"].to_numpy())
     files = [np.zeros(0, np.int32), *(np.asarray(part["file"].astype(np.int32)) for part in parts)]
     rows["file"], rows["offset"] = number_column(np.concatenate(files)), no_offsets(rows.index)
     offsets = [part["offset"] if "offset" in part else no_offsets(part.index) for part in parts]

@@ -14,8 +14,9 @@ from anchorlab.core.arrays import Ints
 from anchorlab.core.records.log import COLUMNS, KINDS, Kind, Log
 from anchorlab.core.records.spool import batches_of, number_column, repeated, spooled, spooled_numbers, text_column
 from anchorlab.store import files
+from anchorlab.store.log_entries import keys_of, runs_of
 
-_NAME = "log-rows"
+_NAME = "log-copy"
 _ROWS_PER_READ = 200_000
 _MOST_LEFT_OUT = 0.02  # the share of rows that may be newer than the copy, and so be read from the database
 
@@ -24,7 +25,7 @@ _MOST_LEFT_OUT = 0.02  # the share of rows that may be newer than the copy, and 
 class _Copy:
     """Each has one array for each of `KINDS`."""
 
-    keys: tuple[Ints, ...]
+    runs: tuple[Ints, ...]  # of the keys
     parquet: tuple[NDArray[np.uint8], ...]
 
 
@@ -33,11 +34,11 @@ def cached_rows(folder: Path) -> dict[Kind, tuple[pd.DataFrame, Ints]] | None:
     if (copy := _copy_in(folder)) is None:
         return None
     rows = {}
-    for kind, keys, parquet in zip(KINDS, copy.keys, copy.parquet, strict=True):
+    for kind, runs, parquet in zip(KINDS, copy.runs, copy.parquet, strict=True):
         table = _from_parquet(parquet)
         if kind == "notes":
             table["text"] = repeated("", table.index)
-        rows[kind] = table[list(COLUMNS[kind])], keys
+        rows[kind] = table[list(COLUMNS[kind])], keys_of(runs)
     return rows
 
 
@@ -46,12 +47,14 @@ def cache_rows(folder: Path, log: Log, keys: Mapping[Kind, Ints], earlier_folder
     named = {kind: log.named(kind) for kind in KINDS}
     named_keys = tuple(keys[kind] if named[kind].all() else spooled_numbers(keys[kind][named[kind]]) for kind in KINDS)
     copy = _copy_in(earlier_folder) if earlier_folder else None
+    copied = list(map(keys_of, copy.runs)) if copy else []
     if not (
         copy
-        and all(np.array_equal(old, new[: len(old)]) for old, new in zip(copy.keys, named_keys, strict=True))
-        and sum(map(len, copy.keys)) >= (1 - _MOST_LEFT_OUT) * sum(map(len, named_keys))
+        and all(np.array_equal(old, new[: len(old)]) for old, new in zip(copied, named_keys, strict=True))
+        and sum(map(len, copied)) >= (1 - _MOST_LEFT_OUT) * sum(map(len, named_keys))
     ):
-        copy = _Copy(named_keys, tuple(_as_parquet(log, kind, np.flatnonzero(named[kind])) for kind in KINDS))
+        runs = tuple(np.array(runs_of(some), np.int64).ravel() for some in named_keys)
+        copy = _Copy(runs, tuple(_as_parquet(log, kind, np.flatnonzero(named[kind])) for kind in KINDS))
     files.save(copy, folder / _NAME)
 
 

@@ -247,7 +247,7 @@ def _counts(log: Log, built: Built) -> dict[str, int]:
     counts = {
         "rows": index.size,
         "patients": int(index.person.max(initial=-1)) + 1,
-        "stays": int((log.ids.visit_id != "").sum()),
+        "stays": len(log.ids(lambda rows: rows.visit_id != "")),
         "notes": len(index.notes.row),
         "events": index.events.event_count,
         "features": len(built.indexed.vocabulary.names),

@@ -22,6 +22,7 @@ from anchorlab.store.cohorts import Cohort
 from anchorlab.store.log_entries import StoredLog
 
 _NOTES_SAMPLED = 2_000  # to tell their language
+_TELLING_SHARE = 0.01  # of the notes; fewer would be no more than 20 of that sample
 
 
 @dataclass(frozen=True)
@@ -148,10 +149,7 @@ def add_records(
     )
     notices = list(changes.notices)
     if changes.changed:
-        current = pd.Series(planned.log.current("notes"))
-        sample = current.sample(min(len(current), _NOTES_SAMPLED), random_state=0).to_numpy()
-        texts = planned.log.rows("notes", sample, ["text"]).text
-        notices += filter(None, [advice_on(texts, settings), _outside_stays(cohort)])
+        notices += filter(None, [_language_advice(base, planned), _outside_stays(cohort)])
     return Imported(cohort, changes, notices)
 
 
@@ -173,6 +171,17 @@ def _planned(
     notices = [*planned.changes.notices, *filter(None, [_other_zone(base, settings)])]
     changes = replace(planned.changes, changed=planned.changes.changed or is_read_anew, notices=notices)
     return PlannedImport(planned.log, replace(planned.settings, synthetic=synthetic), changes)
+
+
+def _language_advice(base: Cohort | None, planned: PlannedImport) -> str | None:
+    """It is about the whole cohort, so it is not sought again for a few notes more."""
+    settings, current = planned.settings, pd.Series(planned.log.current("notes"))
+    is_read_alike = base and (settings.languages, settings.cue_lists) == (base.languages, base.cue_lists)
+    new_notes = planned.changes.added["notes"] + planned.changes.replaced["notes"]
+    if is_read_alike and new_notes < _TELLING_SHARE * len(current):
+        return None
+    sample = current.sample(min(len(current), _NOTES_SAMPLED), random_state=0).to_numpy()
+    return advice_on(planned.log.rows("notes", sample, ["text"]).text, settings)
 
 
 def _other_zone(base: Cohort, settings: CohortSettings) -> str | None:

@@ -12,7 +12,7 @@ from anchorlab.core.records.harmonising import known_spellings, with_known_label
 from anchorlab.core.records.log import KINDS, PATIENT_KINDS, Kind, Log, LoggedFile
 from anchorlab.core.records.merge import distinct, is_in
 from anchorlab.core.records.replacement import Effects
-from anchorlab.core.records.spool import kept
+from anchorlab.core.records.spool import by_batches, kept
 from anchorlab.core.records.tables import IDS, Records, SourceTable
 from anchorlab.ingest.values.time_zones import AlignedRecords, aligned, without_zones
 from anchorlab.services.cohorts.versions import CohortSettings
@@ -71,7 +71,7 @@ def plan_import(
             [part.patient_id for part in (records.patients, records.notes, records.events, records.retractions)],
             ignore_index=True,
         )
-        if renamed := known_spellings(new_ids, before.ids.patient_id):
+        if renamed := _respellings(new_ids, before):
             records = with_patient_ids(records, renamed)
             notices.append(_joined_ids(renamed))
         note_types = before.rows("notes", before.current("notes"), ["note_type"]).note_type
@@ -84,6 +84,20 @@ def plan_import(
     return PlannedImport(after, settings, _compared(before, after, effects, notices))
 
 
+def _respellings(new_ids: "pd.Series[str]", log: Log) -> dict[str, str]:
+    """Which ids the cohort has with other zeros. Nearly always there is none, and that is quicker to see."""
+    new_ids = pd.Series(new_ids.unique(), dtype="str")
+    numbers = new_ids.str.lstrip("0")
+
+    def is_other_spelling(ids: "pd.Series[str]") -> "pd.Series[bool]":
+        is_alike = is_in(ids.str.lstrip("0"), numbers)
+        return pd.Series(is_alike & ~is_in(ids, new_ids) if is_alike.any() else is_alike)
+
+    if not any(by_batches(is_other_spelling, log.tables[kind].patient_id).any() for kind in PATIENT_KINDS):
+        return {}
+    return known_spellings(new_ids, log.ids(lambda rows: rows.patient_id != "").patient_id)
+
+
 def _compared(before: Log, after: Log, effects: Effects, notices: list[str]) -> Changes:
     was_held, is_held = ({kind: after.mask(kind, log.current(kind)) for kind in KINDS} for log in (before, after))
 
@@ -93,7 +107,7 @@ def _compared(before: Log, after: Log, effects: Effects, notices: list[str]) -> 
     added, replaced, removed = dict[str, int](), dict[str, int](), dict[str, int]()
     changed_rows = (kept(after.tables[kind][["patient_id"]], was_held[kind] != is_held[kind]) for kind in PATIENT_KINDS)
     affected = distinct(*changed_rows).patient_id
-    both = [log.ids[is_in(log.ids.patient_id, affected)] for log in (before, after)]
+    both = [log.ids(lambda rows: is_in(rows.patient_id, affected)) for log in (before, after)]
     old_patients, new_patients = (set(ids.patient_id.tolist()) for ids in both)
     old_stays, new_stays = (set(ids[ids.visit_id != ""].itertuples(index=False, name=None)) for ids in both)
     added["patients"], removed["patients"] = len(new_patients - old_patients), len(old_patients - new_patients)
