@@ -61,3 +61,9 @@ def test_files_read_in_batches_give_what_they_give_when_held_whole(tmp_path, kin
         pd.testing.assert_frame_equal(getattr(batched.records, name), getattr(whole.records, name))
     pd.testing.assert_frame_equal(batched.rejected, whole.rejected)
     assert (batched.tables, batched.notices, batched.mapping) == (whole.tables, whole.notices, whole.mapping)
+
+
+def test_of_an_attribute_that_stands_beside_every_value_the_last_counts(read, rows):
+    people = ["2,F"] * 5 + ["1,M"] * 5 + ["2,M", "2,F", "2,", "1,F"]
+    reading = read("patient_id,sex,code\n" + "".join(f"{person},I10\n" for person in people))
+    assert rows(reading.records.patients, "patient_id", "sex") == [("2", "F"), ("1", "F")]

@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -31,16 +32,16 @@ def with_digests(rows: pd.DataFrame) -> pd.DataFrame:
     return rows.assign(text=by_batches(lambda texts: texts.map(digest).astype("str"), rows["text"]))
 
 
-def distinct(*parts: pd.DataFrame) -> pd.DataFrame:
+def distinct(*parts: pd.DataFrame, keep: Literal["first", "last"] = "first") -> pd.DataFrame:
     """The different rows of frames that have the same columns, in order. Little more than those is held."""
     gathered, compacted = [], 0
     for batch in (batch for part in parts for batch in batches_of(part)):
-        gathered.append(batch.drop_duplicates())
+        gathered.append(batch.drop_duplicates(keep=keep))
         if len(gathered) > 1 and sum(map(len, gathered)) > 2 * compacted:
-            gathered = [pd.concat(gathered, ignore_index=True).drop_duplicates()]
+            gathered = [pd.concat(gathered, ignore_index=True).drop_duplicates(keep=keep)]
             compacted = len(gathered[0])
     rows = pd.concat(gathered, ignore_index=True)
-    return rows.drop_duplicates(ignore_index=True) if len(gathered) > 1 else rows
+    return rows.drop_duplicates(keep=keep, ignore_index=True) if len(gathered) > 1 else rows
 
 
 def among(rows: pd.DataFrame, others: pd.DataFrame) -> Bools:

@@ -9,6 +9,7 @@ import pandas as pd
 
 from anchorlab.core.errors import UserError
 from anchorlab.core.prose import counted
+from anchorlab.core.records.merge import distinct
 from anchorlab.core.records.spool import by_batches, kept
 from anchorlab.ingest.columns.by_role import ColumnReader
 from anchorlab.ingest.columns.collect import Collection
@@ -70,6 +71,12 @@ def _load_codes(reader: ColumnReader, into: Collection) -> "pd.Series[str]":
     return reader.blank[lacking] + f"It lacks the code or its {'parent' if 'parent' in rows else 'description'}."
 
 
+def _without_repeats(described: pd.DataFrame) -> pd.DataFrame:
+    """Of attributes that stand beside every record, the first rows give the patients' order and the last the values."""
+    first = distinct(described)
+    return described if 2 * len(first) >= len(described) else pd.concat([first, distinct(described, keep="last")])
+
+
 def _with_status(
     column: str, reasons: "pd.Series[str]", statuses: "pd.Series[str]", void: "pd.Series[bool]"
 ) -> "pd.Series[str]":
@@ -92,7 +99,8 @@ class _Loader:
         texts, coded = mapping.having("text"), mapping.having("code") + measured_columns(mapping)
         attributes = self._attributes()
         if attributes or not (texts or coded):
-            into.patients.append(kept(ids.join(pd.DataFrame(attributes, index=ids.index)), sound))
+            described = kept(ids.join(pd.DataFrame(attributes, index=ids.index)), sound)
+            into.patients.append(_without_repeats(described) if texts or coded else described)
         if not (texts or coded or mapping.kind == NOTE_DETAILS):
             return faults
         rows = self._with_times(rows)

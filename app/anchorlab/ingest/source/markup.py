@@ -78,13 +78,13 @@ def visible_text(note: str) -> str:
         with suppress(ValueError, TypeError, LookupError, OverflowError):  # damaged RTF is kept as it is written
             return rtf_text(text)
     text = _HL7_LINE_BREAK.sub("\n", text)
-    if "\n" not in text and _ESCAPED_LINE_BREAK.search(text):
+    if "\\" in text and "\n" not in text and _ESCAPED_LINE_BREAK.search(text):
         text = _ESCAPED_LINE_BREAK.sub("\n", text).replace("\\t", "\t")
     if not _has_tags(text):  # they may have been escaped too, as "&lt;p&gt;"
         text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
     if _has_tags(text):
         return html_text(text, keep_spacing=not _LAYOUT_TAG.search(text))
-    text = _with_plain_boxes(_MARKDOWN_STRUCK.sub("", text))
+    text = _with_plain_boxes(_MARKDOWN_STRUCK.sub("", text) if "~~" in text else text)
     return note if text == note else _tidied(text)
 
 

@@ -137,8 +137,7 @@ def parse_stamps(column: "pd.Series[str]", day_first: bool = False, bare: bool =
     for batch in slices(len(column), column.array.nbytes * _WORKING_COPIES):
         positions, distinct = column.iloc[batch].factorize()
         read = _read_stamps(pd.Series(distinct, dtype="str"), endings, day_first, bare)
-        for whole, part in zip((times, offsets, timed, forms), read, strict=True):
-            whole[batch] = part[positions]
+        times[batch], offsets[batch], timed[batch], forms[batch] = (part[positions] for part in read)
     for number, ending in enumerate(endings.values()):
         if ending.are_periods:
             offsets[forms == number] = math.nan

@@ -11,14 +11,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta
 from difflib import get_close_matches
+from functools import cache
+from itertools import pairwise
 from zoneinfo import ZoneInfo, available_timezones
 
 import numpy as np
-import pandas as pd
 
-from anchorlab.core.arrays import Floats, Ints
+from anchorlab.core.arrays import Floats, Ints, starts_of
 from anchorlab.core.errors import UserError
 from anchorlab.core.prose import counted
+from anchorlab.core.records.spool import number_column, slices, spooled_numbers
 from anchorlab.core.records.tables import Records
 from anchorlab.ingest.values.dates import parse_stamps, zoned_iso
 from anchorlab.ingest.values.zone_syntax import ISO_TIME, ISO_ZONE
@@ -56,12 +58,11 @@ def shifts_to_zone(written: Ints, offset: Floats, known: Sequence[str] = ()) -> 
     `written` is in seconds since 1970. `offset` is NaN for a time without a zone, which never moves. `known` are the
     zones that the cohort's earlier records left possible.
     """
-    shift = np.zeros(len(written), np.int64)
-    zoned = np.flatnonzero(~np.isnan(offset))
-    if not len(zoned):
+    shift, zoned = np.zeros(len(written), np.int64), ~np.isnan(offset)
+    if not zoned.any():
         return shift, tuple(known)
-    offsets = offset[zoned].astype(np.int64)
-    moments = written[zoned] - offsets
+    offsets = spooled_numbers(offset[zoned].astype(np.int32))
+    moments = spooled_numbers(written[zoned] - offsets)
     zones = _best_fitting(moments, offsets, known or _USUAL_ZONES)
     shift[zoned] = _offsets_in(zones[0], moments) - offsets
     return shift, zones
@@ -72,8 +73,7 @@ def _best_fitting(moments: Ints, offsets: Ints, zones: Sequence[str]) -> tuple[s
     if len(zones) == 1:
         return tuple(zones)
     local_fit, utc_fit = np.zeros(len(zones)), np.zeros(len(zones))
-    in_order = offsets[moments.argsort()]
-    first_local = in_order[(in_order != 0).argmax()]  # wins a tie
+    first_local = offsets[np.where(offsets != 0, moments, _LATEST).argmin()]  # wins a tie
     for offset in np.unique(offsets).tolist():
         written_so = np.sort(moments[offsets == offset])
         sample = written_so[np.linspace(0, len(written_so) - 1, min(_SAMPLED, len(written_so))).astype(int)].tolist()
@@ -86,8 +86,12 @@ def _best_fitting(moments: Ints, offsets: Ints, zones: Sequence[str]) -> tuple[s
 
 
 def _offsets_in(zone: str, moments: Ints) -> Ints:
-    steps, step_of_moment = np.unique(moments // _STEP, return_inverse=True)
-    return np.array([_offset_at(zone, step * _STEP) for step in steps.tolist()], np.int64)[step_of_moment]
+    in_step = cache(lambda step: _offset_at(zone, step * _STEP))
+    offsets = np.empty(len(moments), np.int32)
+    for batch in slices(len(moments), moments.nbytes):
+        steps, step_of_moment = np.unique(moments[batch] // _STEP, return_inverse=True)
+        offsets[batch] = np.array(list(map(in_step, steps.tolist())), np.int32)[step_of_moment]
+    return offsets
 
 
 def _offset_at(zone: str, moment: int) -> int:
@@ -136,25 +140,27 @@ def aligned(zoned: Records, known: Sequence[str] = ()) -> Alignment:
     patients = zoned.patients.copy()
     cells = {name: patients[name][patients[name].str.match(ISO_TIME)] for name in zoned.attributes}
     dates = {name: parse_stamps(column) for name, column in cells.items() if len(column)}
-    parts = [part[["time", "offset"]].dropna(subset="time") for part in (zoned.notes, zoned.events, *dates.values())]
-    stamps = pd.concat(parts)
-    seconds, offset = stamps["time"].to_numpy("datetime64[s]").astype(np.int64), stamps["offset"].to_numpy(float)
+    parts = [zoned.notes, zoned.events, *dates.values()]
+    times = spooled_numbers(np.concatenate([part["time"].to_numpy("datetime64[s]") for part in parts]))
+    offset = spooled_numbers(np.concatenate([part["offset"].to_numpy(float) for part in parts]))
+    seconds, is_dated = times.view(np.int64), ~np.isnat(times)
+    if not np.isnan(offset[~is_dated]).all():
+        offset = spooled_numbers(np.where(is_dated, offset, np.nan))
     shift, zones = shifts_to_zone(seconds, offset, known)
 
-    shifts = np.split(shift, np.cumsum([len(part) for part in parts[:-1]]))
+    starts = starts_of([len(part) for part in parts])
     notes, events, *attributes = (
-        part.assign(time=part["time"] + added.astype("timedelta64[s]"), offset=part["offset"] + added)
-        for part, added in zip(parts, shifts, strict=True)
+        part.assign(
+            time=number_column(times[start:stop] + shift[start:stop].view("timedelta64[s]"), part.index),
+            offset=number_column(offset[start:stop] + shift[start:stop], part.index),
+        )
+        for part, (start, stop) in zip(parts, pairwise(starts), strict=True)
     )
-    for name, moved in zip(dates, attributes, strict=True):
+    for name, stamps in zip(dates, attributes, strict=True):
+        moved = stamps.dropna(subset="time")
         patients.loc[moved.index, name] = zoned_iso(moved)
-    converted = replace(
-        zoned,
-        patients=patients,
-        notes=zoned.notes.assign(time=notes["time"], offset=notes["offset"]),
-        events=zoned.events.assign(time=events["time"], offset=events["offset"]),
-    )
-    has_local_times = bool((np.isnan(offset) & (seconds % _DAY != 0)).any())
+    converted = replace(zoned, patients=patients, notes=notes, events=events)
+    has_local_times = bool((seconds[is_dated & np.isnan(offset)] % _DAY).any())
     guessed = len(known) != 1
     doubtful = guessed and zones[0] == "UTC" and has_local_times
     return Alignment(converted, zones, int(np.count_nonzero(shift)), guessed, doubtful)
