@@ -68,18 +68,20 @@ def _strongest_verdicts(example: Example, verdicts: Floats) -> Floats:
 
 def _columns(example: Example, best: Floats) -> Floats:
     """What the blend knows of each patient."""
-    return np.column_stack([best, example.patients.record, np.full(len(best), np.log(example.share_positive))])
+    of_task = np.tile([np.log(example.share_positive), example.separation], (len(best), 1))
+    return np.column_stack([best, example.patients.record, of_task])
 
 
 def _log_odds(numbers: Sequence[float], columns: Floats) -> Floats:
-    term_slope, term_intercept, share_slope, share_intercept, record_slope = numbers
-    best, record, log_share = columns.T
+    term_slope, term_intercept, share_slope, share_intercept, record_slope, separation_slope = numbers
+    best, record, log_share, separation = columns.T
     no_term = share_slope * log_share + share_intercept
-    return np.logaddexp(term_slope * best + term_intercept, no_term) + record_slope * record
+    by_record = record_slope * record + separation_slope * separation
+    return np.logaddexp(term_slope * best + term_intercept, no_term) + by_record
 
 
 def _blended(blend: Blend, example: Example, best: Floats) -> Floats:
-    return _log_odds([*blend.term, *blend.no_term, blend.record], _columns(example, best))
+    return _log_odds([*blend.term, *blend.no_term, blend.record, blend.separation], _columns(example, best))
 
 
 def _by_patient(
@@ -110,8 +112,8 @@ def _fit_blend(examples: Sequence[Example], best: Sequence[Floats]) -> Blend:
         log_odds = _log_odds(numbers, table)
         return weights @ (np.logaddexp(0, log_odds) - is_case * log_odds) / (weights @ is_case)
 
-    bounds = [(0.1, None), (None, None), (None, None), (None, None), (0.01, None)]
-    numbers = minimize(loss, [1, -1, 0.8, -2, 0.1], method="L-BFGS-B", bounds=bounds).x.round(3).tolist()
+    bounds = [(0.1, None), (None, None), (None, None), (None, None), (0.01, None), (None, 0)]
+    numbers = minimize(loss, [1, -1, 0.8, -2, 0.3, -0.3], method="L-BFGS-B", bounds=bounds).x.round(3).tolist()
     confirmed = [example.patients.positive & ~example.patients.anchored for example in examples]
     table, is_case, weights = _by_patient(examples, confirmed, columns)
     rate = np.average(is_case, weights=weights) if len(weights) else 0.75
@@ -120,6 +122,7 @@ def _fit_blend(examples: Sequence[Example], best: Sequence[Floats]) -> Blend:
         term=numbers[:2],
         no_term=numbers[2:4],
         record=numbers[4],
+        separation=numbers[5],
         confirmed=round(logit(rate) - numbers[4] * usual_record, 3),
     )
 

@@ -39,7 +39,7 @@ class Patients:
     anchored: Bools
     positive: Bools  # anchored, or has a confirmed term
     holders: sp.coo_array  # [patient, candidate]
-    record: Floats  # standard deviations above the usual score in the record view
+    record: Floats  # standard deviations above the usual score in the record view, times its reliability
     clues: Floats  # [patient, clue] for the trust in an anchor
 
 
@@ -58,6 +58,7 @@ class Example:
     positives: int  # judged
     precision: float  # of the positives, drawn a little towards the usual
     share_positive: float  # of the cohort
+    separation: float  # of the record view
     patients: Patients
 
 
@@ -146,13 +147,14 @@ def _example(start: Start) -> Example:
         positives=int(positive.sum()),
         precision=(task.cases[positive].sum() + 4) / (positive.sum() + 5),
         share_positive=float(taught.positive.mean()),
+        separation=record.separation,
         patients=Patients(
             is_case=task.cases[rows],
             weight=1 / chance[rows],
             anchored=taught.anchored[rows],
             positive=taught.positive[rows],
             holders=holders.tocsr()[rows].astype(bool).tocoo(),
-            record=(record.scores[rows] - record.usual) / record.spread,
+            record=(record.scores[rows] - record.usual) / record.spread * record.reliability,
             clues=clues[rows],
         ),
     )

@@ -9,6 +9,7 @@ from anchorlab.core.anchors.definition import Definition
 from anchorlab.core.arrays import Bools, Floats, Ints
 from anchorlab.core.features.anchor_censoring import find_hidden, hidden_lengths, hidden_terms
 from anchorlab.core.features.matrix import Features
+from anchorlab.core.features.presence import AFFIRMED, NEGATED
 from anchorlab.core.features.vocabulary import Vocabulary
 from anchorlab.core.index.index import Index
 from anchorlab.core.knowledge.meanings import CohortKnowledge
@@ -16,6 +17,7 @@ from anchorlab.core.knowledge.meanings import CohortKnowledge
 MIN_POSITIVES = 3  # people
 _MIN_OTHERS = 2  # people; holding one out must leave one
 _RESAMPLES = 10
+_CELLS_AT_ONCE = 2_000_000
 _GOLDEN = 0x9E3779B1  # multiplying by it spreads consecutive numbers evenly over 32 bits
 
 
@@ -63,6 +65,21 @@ class TrainingSet:
             chances = np.full(len(people), 1 / len(people))
             drawn[:, doubtful] = np.random.default_rng(0).multinomial(len(people), chances, _RESAMPLES)[:, person]
         return drawn
+
+    def term_counts(self, rows: Ints, weights: Floats) -> Floats:
+        """The weight of the rows in which each term is affirmed, and of those in which it is negated. Shape: [2, term].
+
+        A long record holds tens of thousands of terms, so the rows are read some at a time.
+        """
+        by_row = self.features.by_row
+        counts = np.zeros((2, by_row.shape[1]))
+        batches = np.cumsum(np.diff(by_row.indptr)[rows], dtype=np.int64) // _CELLS_AT_ONCE
+        for batch in np.unique(batches):
+            cells = by_row[rows[batches == batch]]
+            per_cell = np.repeat(weights[batches == batch], np.diff(cells.indptr))
+            counts[0] += np.bincount(cells.indices, per_cell * (cells.data >= AFFIRMED), by_row.shape[1])
+            counts[1] += np.bincount(cells.indices, per_cell * (cells.data & NEGATED > 0), by_row.shape[1])
+        return counts
 
     def _lots(self, rows: Ints) -> Ints:
         return self.index.person[rows].astype(np.int64) * _GOLDEN % (1 << 32)

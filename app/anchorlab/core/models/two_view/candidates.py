@@ -9,7 +9,7 @@ import scipy.sparse as sp
 from anchorlab.core.anchors.definition import Anchor
 from anchorlab.core.arrays import Bools, Floats, Ints, positions_with_prefix
 from anchorlab.core.features.ngrams import MIN_PATIENTS
-from anchorlab.core.features.presence import AFFIRMED, held, people_holding
+from anchorlab.core.features.presence import held, people_holding
 from anchorlab.core.features.searched_terms import search_cells
 from anchorlab.core.features.similarity import poisson_llr, spelling_similarity, top_k
 from anchorlab.core.features.word_forms import abbreviation_fit, are_opposites
@@ -113,8 +113,7 @@ def _choose_terms(seeds: Seeds) -> Ints:
     training_set = seeds.training_set
     vocabulary, features, positive = training_set.vocabulary, training_set.features, training_set.positive
     size = len(vocabulary.names)
-    cells = features.by_row[np.flatnonzero(positive)]
-    together = np.bincount(cells.indices[cells.data >= AFFIRMED], minlength=cells.shape[1])[:size]
+    together = training_set.term_counts(np.flatnonzero(positive), np.ones(positive.sum()))[0, :size]
     patients = features.affirmed[:size]
     expected = patients * (training_set.lengths[positive] + 1).sum() / (training_set.lengths + 1).sum()
     usable = seeds.usable & (patients > together)

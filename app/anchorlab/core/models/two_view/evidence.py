@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from anchorlab.core.models.term_answers import with_every_yes
 from anchorlab.core.models.training_set import TrainingSet, check_enough
 from anchorlab.core.models.two_view.candidates import Candidates, find_candidates
@@ -30,7 +32,9 @@ def gather_evidence(training_set: TrainingSet) -> CohortEvidence:
     usual, spread = float(scores[taught.unlabelled].mean()), float(scores.std())
     # In a cohort of nearly identical records the others hardly differ, and any difference would look immense.
     spread = max(float(scores[taught.unlabelled].std()), spread / 2) or 1
-    record = RecordScores(view, scores, usual, spread, float(trainer.held_out_scores().mean() - usual))
+    deviations = scores[taught.unlabelled] - usual
+    skew = float(np.mean(deviations**3) / (np.mean(deviations**2) ** 1.5 or 1))
+    record = RecordScores(view, scores, usual, spread, float(trainer.held_out_scores().mean() - usual), skew)
     seeds = Seeds(taught)
     candidates = find_candidates(seeds)
     return CohortEvidence(seeds, record, candidates, gather_signals(seeds, candidates, record))

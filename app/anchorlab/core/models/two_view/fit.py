@@ -59,9 +59,11 @@ def _weigh_evidence(training_set: TrainingSet, evidence: CohortEvidence, paramet
 
     # Counted from the lowest scores, so that a steeper record view lowers nobody and a flatter one raises nobody.
     lowest = float(np.percentile(record.scores, _LOWEST))
-    shift = blend.record * (lowest - record.usual) / record.spread
+    slope = blend.record * record.reliability
+    shift = slope * (lowest - record.usual) / record.spread
     no_term = blend.no_term[0] * np.log(_share_found_by_terms(training_set, taught)) + blend.no_term[1]
-    beliefs = Beliefs(words.log_odds + shift, no_term + shift, blend.record, 0, np.zeros(0))
+    no_term += blend.separation * record.separation
+    beliefs = Beliefs(words.log_odds + shift, no_term + shift, slope, 0, np.zeros(0))
     trust, trust_by_row = _anchor_trust(training_set, evidence, words, beliefs, parameters)
     view = _scaled(record.view, 1 / record.spread)
     taught_view = RecordView(np.zeros(0, np.int64), np.zeros(0, bool), np.zeros(0))

@@ -53,7 +53,8 @@ class Blend(BaseModel):
     term: tuple[float, float]  # slope and intercept, on the judge's log-odds for the patient's strongest term
     no_term: tuple[float, float]  # slope and intercept, on the logarithm of the positives' share of the cohort
     confirmed: float  # for a term that the user has confirmed
-    record: float  # for each standard deviation in the record view
+    record: float  # for each standard deviation in the record view, times its reliability
+    separation: float  # below zero: the better the record view, the more an ordinary score in it speaks against a case
 
 
 class Trust(BaseModel):

@@ -3,10 +3,11 @@
 from dataclasses import dataclass
 
 import numpy as np
+import scipy.sparse as sp
 
 from anchorlab.core.arrays import Bools, Floats, Ints
 from anchorlab.core.features.ngrams import PAD
-from anchorlab.core.features.presence import AFFIRMED, NEGATED, held
+from anchorlab.core.features.presence import held
 from anchorlab.core.features.similarity import poisson_llr, top_k
 from anchorlab.core.models.linear import length_scale
 from anchorlab.core.models.solver import fit_nonnegative
@@ -58,8 +59,6 @@ class Trainer:
         self._y = positive[self.rows]
         self.counts = np.where(training_set.labels[self.rows] == 0, 1.0, _LABEL_COUNT)
         self._training_set = training_set
-        self._cells = features.by_row[self.rows].tocsc()
-        self._positives = features.by_row[chosen[0]]
 
         usable = ~training_set.hidden  # and no phrases, which only repeat their words here
         usable[: vocabulary.n_text_terms] &= vocabulary.meaningful & (vocabulary.ngrams[:, 1] == PAD)
@@ -83,7 +82,7 @@ class Trainer:
 
     def scores(self, view: RecordView) -> Floats:
         """The scores of the sampled rows in a view."""
-        return np.asarray(held(self._cells[:, view.terms], view.negated) @ view.weights * self._scale)
+        return np.asarray(self._holders_of(view.terms, view.negated) @ view.weights * self._scale)
 
     def held_out_scores(self) -> Floats:
         """The scores of some positives, each in a view that was fitted without that person."""
@@ -95,12 +94,16 @@ class Trainer:
                 break
         return scores
 
+    def _holders_of(self, terms: Ints, negated: Bools) -> sp.csc_array:
+        """Shape: [sampled row, one of the terms]."""
+        return held(self._training_set.features.by_term[:, terms][self.rows], negated)
+
     def _fit(self, counts: Floats) -> RecordView:
         if not (counts[self._y].any() and counts[~self._y].any()):
             return RecordView(np.zeros(0, np.int64), np.zeros(0, bool), np.zeros(0))
         negated, position, signs = self._select(counts)
         terms, factors = self._terms[position], self._idf[negated, position] * signs
-        x = held(self._cells[:, terms], negated == 1).astype(float)
+        x = self._holders_of(terms, negated == 1).astype(float)
         x.data *= self._scale[x.indices] * np.repeat(factors, np.diff(x.indptr))
         weights = fit_nonnegative(x, self._y, counts, _L1, _L2)[0] * factors
         used = weights != 0
@@ -108,10 +111,8 @@ class Trainer:
 
     def _select(self, counts: Floats) -> tuple[Ints, Ints, Floats]:
         """The columns whose counts among the positives differ most clearly from chance, and in which direction."""
-        cells, counts = self._positives, counts[self._y]
-        per_cell = np.repeat(counts, np.diff(cells.indptr))
-        kinds = (cells.data >= AFFIRMED, cells.data & NEGATED > 0)
-        seen = np.stack([np.bincount(cells.indices, per_cell * kind, cells.shape[1])[self._terms] for kind in kinds])
+        counts = counts[self._y]
+        seen = self._training_set.term_counts(self.rows[self._y], counts)[:, self._terms]
         expected = self._holders * counts.sum() / self._training_set.index.size
         evidence = poisson_llr(seen, expected)
         # A code that is rare among the positives is often just the alternative to the anchor's, as F05.0 is to F05.1.

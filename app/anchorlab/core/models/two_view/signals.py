@@ -34,6 +34,7 @@ _OF_A_SEED = {
     "margin": 0.9,
 }
 _LEAST_GAP = 1e-3
+_LEAST_SEPARATION = 0.2  # standard deviations; a view that seems useless still breaks ties, and labels can revive it
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +46,20 @@ class RecordScores:
     usual: float  # the mean of the unlabelled
     spread: float  # their standard deviation
     gap: float  # how far above them the positives score, in views that did not see them
+    skew: float  # of the scores of the unlabelled
+
+    @property
+    def separation(self) -> float:
+        """How well the view tells unseen positives from the rest: near 0 if not at all, and about 1 as a rule."""
+        return float(np.log1p(max(self.gap / self.spread, _LEAST_SEPARATION)))
+
+    @property
+    def reliability(self) -> float:
+        """What one standard deviation is worth here, beside other tasks.
+
+        Where a few rare terms give the scores a long tail, being many deviations out is common and says less.
+        """
+        return self.separation / max(self.skew, 1)
 
 
 def gather_signals(seeds: Seeds, candidates: Candidates, record: RecordScores) -> Signals:

@@ -33,7 +33,7 @@ class WordView:
 def choose_word_view(evidence: CohortEvidence, verdicts: Floats, parameters: Parameters) -> WordView:
     """The best candidates that the user has not rejected, and the terms that the user has confirmed."""
     training_set, candidates, blend = evidence.seeds.training_set, evidence.candidates, parameters.blend
-    log_odds = blend.term[0] * verdicts + blend.term[1]
+    log_odds = blend.term[0] * verdicts + blend.term[1] + blend.separation * evidence.record.separation
     log_odds = np.where(candidates.padded(evidence.seeds.same_drug), np.maximum(log_odds, blend.confirmed), log_odds)
     best = np.sort(
         top_k(np.exp(log_odds) * ~_rejected(evidence) * ~_built_on_rejected(evidence, parameters), _MOST_TERMS)
