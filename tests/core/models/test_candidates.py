@@ -13,7 +13,8 @@ def test_another_form_of_a_confirmed_term_is_found_wherever_it_is_written():
         | group("other", 15, "Mother describes hiccups overnight.", signs=1)
     )
     learned = learn(notes, "seizure", answers={"convulsion": "yes"})
-    assert "convulsions" in learned.evidence(learned.rows("plural")[0])[0].text
+    weights = {name: weight for view, name, weight in learned.ranking.model.weights() if view == "word"}
+    assert weights["convulsions"] > weights.get("hiccups", 0) + 0.5
     assert learned.strength("plural").mean() > learned.strength("other").mean()
 
 
