@@ -7,14 +7,18 @@ from anchorlab.core.text import tokenizer
 from anchorlab.core.text.token_stream import build_stream
 from anchorlab.core.text.tokenizer import Layout
 
-PARTS = [*"aB1.,#-/|*[]• \t\n\r", " ", "coli", "**", "E. "]
+PARTS = [*"aB1.,#-/|*[]•·–é痛 \t\n\r\x85\u2028\u3000", " ", " ", "coli", "**", "E. "]
 NOTES = st.lists(st.text() | st.lists(st.sampled_from(PARTS), max_size=40).map("".join), max_size=6)
 
 
 @given(NOTES, st.sampled_from([2, 1000]))
-def test_the_stream_holds_each_notes_tokens_and_then_an_end(notes, remembered):
-    with patch("anchorlab.core.text.token_stream._MAX_CHUNKS", remembered):
+def test_the_stream_holds_each_notes_tokens_and_then_an_end(notes, per_step):
+    with (
+        patch("anchorlab.core.text.chunks.SHORTEST_CUT", 0),
+        patch("anchorlab.core.text.token_stream._CHARACTERS_PER_STEP", per_step),
+    ):
         stream = build_stream(notes)
+    assert stream.layout.tolist() == build_stream(notes).layout.tolist()  # which is too short to be cut
     words = [stream.vocabulary[token] for token in stream.tokens]
     assert stream.vocabulary == sorted({"", *words})
     assert [words[stream.note_start[n] : stream.note_start[n + 1]] for n in range(len(notes))] == [

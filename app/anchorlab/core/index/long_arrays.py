@@ -29,7 +29,7 @@ Array: TypeAlias = NDArray[Any]
 
 STEP = 1_000_000  # entries
 HELD_BYTES = 16_000_000  # of one array; a longer one goes to a file
-SORTED_AT_ONCE = 4_000_000  # entries
+SORTED_AT_ONCE = 2_000_000  # entries
 _HEADER_BYTES = 128  # of a .npy file with one dimension, whatever its length
 _RELEASE_SECONDS = 0.05
 

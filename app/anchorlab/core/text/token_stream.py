@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import count, islice, pairwise
+from itertools import count, pairwise
 from typing import ClassVar
 
 import numpy as np
@@ -13,14 +13,12 @@ from numpy.typing import NDArray
 
 from anchorlab.core.arrays import Bools, Ints, position_of, run_firsts, starts_of
 from anchorlab.core.text import tokenizer
+from anchorlab.core.text.chunks import chunked
 from anchorlab.core.text.tokenizer import Layout
 
 END = 0  # the token after each note: "", which sorts first
 _GAP = -1  # stands for a line break, dash or the like until that has become the next token's layout
-_NOTES_PER_STEP = 5_000
-# Remembering chunks saves about a third of the time to tokenize. These bounds keep the memory for it modest.
-_MAX_CHUNKS = 500_000
-_MAX_CHUNK_LENGTH = 40
+_CHARACTERS_PER_STEP = 20_000_000
 TOKENS_PER_BATCH = 250_000
 _PAST_ANY_STREAM, _BEFORE_ANY_STREAM = np.array([2**62]), np.array([-1])
 
@@ -60,40 +58,23 @@ class TokenStream:
         return ends
 
 
-class _PackedChunks(dict[str, bytes]):
-    """A chunk's pieces as packed 32-bit ids, numbered as they are first met."""
-
-    def __init__(self) -> None:
-        self.piece_ids: defaultdict[tokenizer.Piece, int] = defaultdict(count(END + 1).__next__)
-
-    def __missing__(self, chunk: str) -> bytes:
-        packed = array("i", map(self.piece_ids.__getitem__, tokenizer.pieces(chunk))).tobytes()
-        if len(self) >= _MAX_CHUNKS:
-            self.clear()
-        if len(chunk) <= _MAX_CHUNK_LENGTH:
-            self[chunk] = packed
-        return packed
-
-
 def build_stream(notes: Iterable[str], advance: Callable[[int], None] = lambda notes: None) -> TokenStream:
     """Tokenize the notes, calling `advance` with the number done since its last call."""
-    known = _PackedChunks()
-    end = array("i", [END]).tobytes()
-    packed = bytearray()
-    remaining = iter(notes)
-    while batch := list(islice(remaining, _NOTES_PER_STEP)):
-        packed += end.join([b"".join(map(known.__getitem__, tokenizer.chunks(note))) for note in batch]) + end
+    piece_ids: defaultdict[tokenizer.Piece, int] = defaultdict(count(END + 1).__next__)
+    parts = [np.zeros(0, np.int32)]
+    for batch in _batches(notes):
+        parts.append(_numbered_pieces(batch, piece_ids.__getitem__))
         advance(len(batch))
 
-    read = [("", 0), *map(tokenizer.read_piece, known.piece_ids)]
+    read = [("", 0), *map(tokenizer.read_piece, piece_ids)]
     vocabulary = sorted({token for token, _ in read})
     ids = {token: index for index, token in enumerate(vocabulary)}
     token_of_piece = np.array([_GAP if layout and not token else ids[token] for token, layout in read])
     layout_of_piece = np.array([layout for _, layout in read], np.uint8)
-    pieces = np.frombuffer(packed, np.int32)
+    pieces = np.concatenate(parts)
     tokens: Ints = token_of_piece.astype(np.int32)[pieces]
     layout = layout_of_piece[pieces]
-    del known, packed, pieces, read
+    del parts, pieces, read
 
     tokens, layout = _without(np.flatnonzero(tokens == _GAP), tokens, layout)
     tokens, layout = _without(_dots_in_names(vocabulary, tokens), tokens, layout)
@@ -102,6 +83,31 @@ def build_stream(notes: Iterable[str], advance: Callable[[int], None] = lambda n
     breaks = np.concatenate([ends, np.flatnonzero(tokens == ids.get(tokenizer.PARAGRAPH, _GAP))])
     layout[(breaks + 1) % max(len(tokens), 1)] |= Layout.NEW_LINE.value
     return TokenStream(vocabulary, tokens, layout, starts_of(np.diff(ends, prepend=-1)))
+
+
+def _batches(notes: Iterable[str]) -> Iterator[list[str]]:
+    batch, characters = [], 0
+    for note in notes:
+        batch.append(note)
+        if (characters := characters + len(note)) >= _CHARACTERS_PER_STEP:
+            yield batch
+            batch, characters = [], 0
+    if batch:
+        yield batch
+
+
+def _numbered_pieces(notes: list[str], id_of: Callable[[tokenizer.Piece], int]) -> NDArray[np.int32]:
+    """The id of every piece of the notes, with `END` after each note."""
+    distinct, chunks = chunked(notes)
+    ids, ends = array("i"), array("i", [0])
+    for chunk in distinct:
+        ids.extend([END] if chunk is None else map(id_of, tokenizer.pieces(chunk)))
+        ends.append(len(ids))
+    starts = np.frombuffer(ends, np.int32)
+    lengths = np.diff(starts).take(chunks)
+    at = (starts.take(chunks) - np.cumsum(lengths, dtype=np.int32) + lengths).repeat(lengths)
+    at += np.arange(len(at), dtype=np.int32)
+    return np.frombuffer(ids, np.int32)[at]
 
 
 def _without(positions: Ints, tokens: Ints, layout: NDArray[np.uint8]) -> tuple[Ints, NDArray[np.uint8]]:

@@ -1,6 +1,5 @@
 """Cut text into tokens. The index, anchors and highlighting all use this one tokenizer."""
 
-import re
 import unicodedata
 from collections.abc import Iterator
 from enum import IntFlag
@@ -38,7 +37,7 @@ _INVISIBLE = "\u00ad\u200b\u200c\u200d\u2060\ufeff"
 _LETTER = rf"[[\p{{L}}\p{{N}}]--[{_UNSPACED}]]"
 _NEWLINE = r"(?:\r\n?+|[\n\v\f\x85\u2028\u2029])"
 _BULLETS = "•●▪■◦‣"
-_LINE_BULLETS = "*·–-"  # bullets only where they open a line; the hyphen is last, for character classes
+LINE_BULLETS = "*·–-"  # bullets only where they open a line; the hyphen is last, for character classes
 _LINE_SO_FAR = rf"(?:\A|{_NEWLINE})[ \t]*"
 # A piece is a token or a gap. The second group holds a sign that joins two words, and the third a minus.
 _PIECE = regex.compile(
@@ -50,16 +49,13 @@ _PIECE = regex.compile(
     | \[(?!\*\*) | (?<!\*\*)\]                        # but not the brackets of [**Name**], which was de-identified
     | {_NEWLINE}(?:[^\S\r\n]*+{_NEWLINE})*            # one break is a line, more are a paragraph
     | [{_UNSPACED}]\p{{M}}*
-    | (?:\#+|[{_LINE_BULLETS}])[ \t](?<={_LINE_SO_FAR}(?:\#+|.).)   # only where it opens a line
+    | (?:\#+|[{LINE_BULLETS}])[ \t](?<={_LINE_SO_FAR}(?:\#+|.).)   # only where it opens a line
     | (?<![^\s,:;(])(-)(?=\p{{L}})
     | ∅ | (?<![^\s,:;(])°(?=\p{{L}}{{3}})(?!(?i:cel|cent|fahr))   # shorthand for "no", as ø is
     | \ \ + | [\t|=…–—-]
     )""",
     regex.VERBOSE | regex.VERSION1,
 )
-# A space with no other space, bullet or "#" beside it: no piece depends on what is across it.
-_PLAIN = rf"[^\s#{_LINE_BULLETS}]"
-_PLAIN_SPACE = re.compile(rf" (?<={_PLAIN} )(?={_PLAIN})")
 _DROP_INVISIBLE = str.maketrans("", "", _INVISIBLE)
 # What writers leave out at will or in capitals: Greek accents, the dots of ё and Turkish i, Hebrew and Arabic vowels.
 _OPTIONAL_MARKS = str.maketrans("άέήίόύώϊϋΐΰёı", "αεηιουωιυιυеi", "\u0307\u0640") | dict.fromkeys(
@@ -89,15 +85,15 @@ def without_accents(token: str) -> str:
     return token.translate(_PLAIN_LETTERS)
 
 
-def chunks(text: str) -> list[str]:
-    """Cut a text at single spaces. Its pieces are those of its chunks, which recur and so can be remembered."""
-    is_one_plain_line = text[:1].isalnum() and text.isprintable()
-    return text.split(" ") if is_one_plain_line else _PLAIN_SPACE.split(text)
-
-
-def pieces(chunk: str) -> list[Piece]:
-    """The tokens of a chunk and the gaps that matter, as they are written. An empty chunk lies between two spaces."""
-    return _PIECE.findall(chunk or "  ")
+def pieces(text: str) -> list[Piece]:
+    """The tokens of a text and the gaps that matter, as they are written."""
+    word = text.removesuffix(" ")
+    if word.isascii():  # the commonest chunks need no pattern
+        if word.isalnum():
+            return [(word, "", "")]
+        if word[:-1].isalnum() and word[-1] in ".,;:":
+            return [(word[:-1], "", ""), (word[-1], "", "")]
+    return _PIECE.findall(text)
 
 
 def read_piece(piece: Piece) -> tuple[str, int]:
