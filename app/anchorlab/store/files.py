@@ -15,7 +15,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import fields, is_dataclass
 from functools import cache
 from pathlib import Path
-from types import SimpleNamespace
+from types import SimpleNamespace, UnionType
 from typing import Any, TypeVar
 
 import numpy as np
@@ -136,6 +136,8 @@ def _decode(stored: Any, kind: Any, folder: Path) -> Any:
     arguments = typing.get_args(kind)
     if type(None) in arguments:
         return _decode(stored, arguments[0], folder)
+    if arguments and is_dataclass(arguments[-1]) and typing.get_origin(kind) in (typing.Union, UnionType):
+        return _decode(stored, arguments[-1], folder)  # an array, or else a dataclass that stands for one
     if isinstance(kind, type) and is_dataclass(kind):
         names = [field.name for field in fields(kind)]
         return kind(**{part: _decode(stored[part], _hints(kind)[part], folder) for part in names})

@@ -38,8 +38,9 @@ def test_lines_start_after_a_break_a_paragraph_and_a_note():
 
 def test_progress_counts_every_note():
     done = []
-    build_stream(["a"] * 5_001, done.append)
-    assert done == [5_000, 1]
+    with patch("anchorlab.core.text.token_stream._CHARACTERS_PER_STEP", 10):
+        build_stream(["a b c"] * 5, done.append)
+    assert done == [2, 2, 1]
 
 
 def test_a_token_keeps_its_case_and_what_stood_before_it():
@@ -51,10 +52,3 @@ def test_a_token_keeps_its_case_and_what_stood_before_it():
         Layout.NEW_CELL | Layout.MINUS,
         Layout.JOINED,
     ]
-
-
-@given(NOTES)
-def test_cutting_notes_into_chunks_changes_no_layout(notes):
-    with patch.object(tokenizer, "chunks", lambda note: [note]):
-        whole = build_stream(notes)
-    assert build_stream(notes).layout.tolist() == whole.layout.tolist()

@@ -1,6 +1,7 @@
 import pytest
 
 from anchorlab.core.index import long_arrays, postings
+from anchorlab.core.text import packed_tokens
 from anchorlab.services.cohorts.indexing import build, event_partitions, partitions
 
 
@@ -13,6 +14,8 @@ def as_if_large(monkeypatch):
     monkeypatch.setattr(long_arrays, "STEP", 90)
     monkeypatch.setattr(long_arrays, "SORTED_AT_ONCE", 15)
     monkeypatch.setattr(long_arrays, "HELD_BYTES", 50)
+    monkeypatch.setattr(packed_tokens, "LONGEST_UNPACKED", 200)
+    monkeypatch.setattr(packed_tokens, "RARE", 20)
     monkeypatch.setattr(postings, "ALL_LISTED", 300)
     monkeypatch.setattr(postings, "UNLISTED_SHARE", 0.03)
     monkeypatch.setattr(build, "ALWAYS_REFRESHED_TOKENS", 0)

@@ -13,6 +13,7 @@ from anchorlab.core.anchors.definition import Definition
 from anchorlab.core.features.matrix import FeatureScope, build_features
 from anchorlab.core.features.vocabulary import build_vocabulary
 from anchorlab.core.records.ordering import order_records
+from anchorlab.core.text.packed_tokens import PackedTokens
 from anchorlab.services.admin.erase import erase_pending, request_erasure
 from anchorlab.services.cohorts.cohorts import cohort_named
 from anchorlab.services.cohorts.import_log import logged_imports, take_back
@@ -41,7 +42,9 @@ SENTENCES = [
 
 
 def assert_same(one, other, path=""):
-    if is_dataclass(one):
+    if isinstance(one, PackedTokens):
+        np.testing.assert_array_equal(one[:], other[:], path)
+    elif is_dataclass(one):
         for field in fields(one):
             assert_same(getattr(one, field.name), getattr(other, field.name), f"{path}.{field.name}")
     elif sp.issparse(one):

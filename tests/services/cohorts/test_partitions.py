@@ -1,5 +1,6 @@
 """Partitions give the same ranking on one core, on two, and on a Dask cluster."""
 
+import json
 import os
 import socket
 import subprocess
@@ -7,10 +8,15 @@ import sys
 import time
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
+from datetime import UTC, datetime, timedelta
 
 import numpy as np
 import psutil
 import pytest
+from cryptography import x509
+from cryptography.hazmat.primitives.asymmetric import ec
+from cryptography.hazmat.primitives.hashes import SHA256
+from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
 
 from anchorlab.core.errors import UserError
 from anchorlab.services.base import parallel
@@ -24,6 +30,9 @@ from tests.services.cohorts.test_index_building import SENTENCES, assert_same
 from tests.support.building import definition_of, records_of
 
 pytestmark = [pytest.mark.usefixtures("as_if_large"), pytest.mark.parametrize("database_url", [None], ids=["sqlite"])]
+EVENTS = [
+    {"patient_id": f"p{row * 7 % 200:03}", "source": "lab", "code": "k", "value": str(row % 9)} for row in range(30)
+]
 NOTES = {f"p{row:03}": f"{SENTENCES[row % 6]} {SENTENCES[row // 6 % 6]} Bed {row % 11}." for row in range(200)}
 
 
@@ -32,7 +41,7 @@ def with_settings(workspace, **values):
 
 
 def outcome(workspace, name, progress=lambda *_: None):
-    cohort = import_records(workspace, name, records_of(NOTES), progress=progress).cohort
+    cohort = import_records(workspace, name, records_of(NOTES, EVENTS), progress=progress).cohort
     phenotype = create_phenotype(workspace, cohort, "Delirium", definition_of("confused"), "tester")
     ranking, indexed = current_fit(workspace, cohort, phenotype.id)[1].ranking, open_index(workspace, cohort)
     return indexed.index, indexed.vocabulary, ranking.order, np.nan_to_num(ranking.score)
@@ -98,6 +107,59 @@ def test_one_core_two_cores_and_a_cluster_that_loses_a_worker_give_the_same_rank
     for parts in zip(on_one, on_two, on_dask, strict=True):
         assert_same(parts[0], parts[1])
         assert_same(parts[0], parts[2])
+
+
+def write_certificates(folder, *names):
+    """An authority `ca`, and a key and a certificate that it has signed for each name."""
+    keys, now = {name: ec.generate_private_key(ec.SECP256R1()) for name in ("ca", *names)}, datetime.now(UTC)
+    folder.mkdir()
+    for name, key in keys.items():
+        subject, issuer = (x509.Name.from_rfc4514_string(f"CN={who} of {folder.name}") for who in (name, "ca"))
+        builder = x509.CertificateBuilder(
+            issuer, subject, key.public_key(), x509.random_serial_number(), now - timedelta(1), now + timedelta(1)
+        ).add_extension(x509.BasicConstraints(name == "ca", None), critical=True)
+        (folder / f"{name}.pem").write_bytes(builder.sign(keys["ca"], SHA256()).public_bytes(Encoding.PEM))
+        (folder / f"{name}.key").write_bytes(key.private_bytes(Encoding.PEM, PrivateFormat.PKCS8, NoEncryption()))
+    return folder
+
+
+@pytest.mark.slow
+def test_a_cluster_with_tls_serves_only_a_client_whose_certificate_it_trusts(database_url, tmp_path):
+    """The options and variables are those of docs/storage.md."""
+    site, other = (write_certificates(tmp_path / name, "dask", "anchorlab") for name in ("site", "other"))
+    tls = ["--tls-ca-file", site / "ca.pem", "--tls-cert", site / "dask.pem", "--tls-key", site / "dask.key"]
+    local, announced = [*tls, "--host", "127.0.0.1", "--no-dashboard"], tmp_path / "scheduler.json"
+    local += ["--dashboard-address", "127.0.0.1:0"]
+    (tmp_path / "notes.csv").write_text("patient_id,text\n1,Confused overnight.\n2,Slept well.\n")
+
+    def imported(address, signed_by):
+        variables = {"ANCHORLAB_HOME": tmp_path / "home", "ANCHORLAB_DASK_SCHEDULER": address}
+        if signed_by:
+            variables |= {
+                "DASK_DISTRIBUTED__COMM__REQUIRE_ENCRYPTION": "true",
+                "DASK_DISTRIBUTED__COMM__TLS__CA_FILE": site / "ca.pem",
+                "DASK_DISTRIBUTED__COMM__TLS__CLIENT__CERT": signed_by / "anchorlab.pem",
+                "DASK_DISTRIBUTED__COMM__TLS__CLIENT__KEY": signed_by / "anchorlab.key",
+            }
+        command = [sys.executable, "-m", "anchorlab", "import", tmp_path / "notes.csv", "--cohort", "ward"]
+        return subprocess.run(command, env=os.environ | variables, capture_output=True, text=True, timeout=180)
+
+    with ExitStack() as stack:
+
+        def start(*arguments):
+            process = stack.enter_context(subprocess.Popen([sys.executable, "-m", "dask", *arguments, *local]))
+            stack.callback(process.kill)
+
+        start("scheduler", "--port", "0", "--scheduler-file", announced)
+        wait_until(lambda: announced.exists() and announced.read_text().endswith("}"))
+        address = json.loads(announced.read_text())["address"]
+        start("worker", address, "--no-nanny", "--nthreads", "1", "--local-directory", tmp_path)
+        assert address.startswith("tls://127.0.0.1:")
+        for signed_by in (None, other):
+            refused = imported(address, signed_by)
+            assert refused.returncode and "TLS" in refused.stderr and "Traceback" not in refused.stderr, refused.stderr
+        accepted = imported(address, site)
+        assert "ward: 2 patients, 2 notes" in accepted.stdout, accepted.stderr
 
 
 def test_a_scheduler_that_cannot_be_reached_changes_nothing(workspace, monkeypatch):

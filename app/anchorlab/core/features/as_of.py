@@ -1,20 +1,18 @@
 """What a live score may see. Whatever it may not is taken out of the index, so that no later step can reach it."""
 
 from collections.abc import Collection
-from dataclasses import dataclass, replace
-from typing import cast
+from dataclasses import replace
 
 import numpy as np
 
 from anchorlab.core.anchors.definition import Sources
 from anchorlab.core.anchors.scope import inside, known_at
-from anchorlab.core.arrays import Bools, Ints, Times, run_of, starts_of
+from anchorlab.core.arrays import Bools, Times, starts_of
 from anchorlab.core.index.events import key_of
 from anchorlab.core.index.index import Index
 from anchorlab.core.index.pieces import counts_kept
+from anchorlab.core.text.packed_tokens import PackedTokens, Tokens
 from anchorlab.core.text.token_stream import END, TokenStream
-
-LONGEST_COPIED = 30_000_000  # tokens; a longer stream is blanked as it is read, which is slower but takes no memory
 
 
 def index_as_of(index: Index, sources: Sources) -> Index:
@@ -54,31 +52,18 @@ def _keeping(index: Index, notes: Bools, events: Bools) -> Index:
         return index
     stream, postings = index.stream, index.postings
     counts = counts_kept(stream.tokens, np.diff(postings.start), stream.note_start, np.flatnonzero(notes))
-    tokens = _PartlyBlank(stream, notes)
+    counts[END] = min(postings.start[END + 1], notes.sum())  # a note that was blank already reads as nothing else
     return replace(
         index,
         notes=replace(index.notes, time=np.where(notes, index.notes.time, np.datetime64("NaT", "s"))),
-        stream=replace(stream, tokens=tokens[:] if len(tokens) <= LONGEST_COPIED else cast(Ints, tokens)),
+        stream=replace(stream, tokens=_blanked(stream, notes)),
         postings=replace(postings, start=starts_of(counts)),
     )
 
 
-@dataclass(frozen=True, eq=False)
-class _PartlyBlank:
-    """Stands in for a stream's tokens, and gives the token that ends a note for those of the notes not `shown`."""
-
-    stream: TokenStream
-    shown: Bools  # [note]
-
-    def __len__(self) -> int:
-        return len(self.stream.tokens)
-
-    def __getitem__(self, positions: slice | Ints | int) -> Ints:
-        note_start = self.stream.note_start
-        if isinstance(positions, slice):
-            start, stop, _ = positions.indices(len(self))
-            first, last = run_of(note_start, np.array([start, max(start, stop)]))
-            shown = self.shown[first : last + 1].repeat(np.diff(note_start[first : last + 2].clip(start, stop)))
-        else:
-            shown = self.shown[run_of(note_start, np.asarray(positions) % len(self))]
-        return np.where(shown, self.stream.tokens[positions], END)
+def _blanked(stream: TokenStream, shown: Bools) -> Tokens:
+    """The tokens, with the one that ends a note throughout the notes that are not shown. A long one is not copied."""
+    if not isinstance(stream.tokens, PackedTokens):
+        return np.where(shown.repeat(np.diff(stream.note_start)), stream.tokens, END)
+    was_blank = stream.tokens.blank.searchsorted(stream.note_start[:-1], side="right") % 2 == 1
+    return replace(stream.tokens, blank=stream.note_start[np.diff(~shown | was_blank, prepend=False, append=False)])

@@ -135,7 +135,7 @@ def record_lengths(index: Index, scope: FeatureScope, rows_read: Bools | None = 
         return np.diff(np.flatnonzero(kept).searchsorted(ends))
 
     counts = np.concatenate([np.zeros(0, np.int64), *on_cores(words, _steps_in_scope(index, scope, rows_read))])
-    return (counts + events_per_row(index, kept_events(index, scope))).astype(float)
+    return np.asarray(counts + events_per_row(index, kept_events(index, scope)), float)
 
 
 class _Step(NamedTuple):

@@ -3,10 +3,11 @@
 The result is what reading all the notes at once would have given, however they were divided.
 """
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
-from itertools import compress
+from itertools import compress, count
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,8 +18,10 @@ from anchorlab.core.index.index import IndexedText
 from anchorlab.core.index.long_arrays import counts_of, gathered, on_cores
 from anchorlab.core.index.pieces import Piece, Spans, Step, counts_kept, ids_of, joining_steps, renumbering
 from anchorlab.core.index.postings import Postings, build_postings
+from anchorlab.core.text import packed_tokens
 from anchorlab.core.text.assertion.annotate import Context
 from anchorlab.core.text.copy_forward import Copies
+from anchorlab.core.text.packed_tokens import PackedTokens, Packing
 from anchorlab.core.text.sections import Sections
 from anchorlab.core.text.token_stream import TokenStream
 
@@ -47,54 +50,53 @@ class _Renumbered(NamedTuple):
 def join_texts(pieces: Sequence[Piece[CountedText]]) -> tuple[IndexedText, Postings]:
     """Join pieces whose notes fill every place between them. A word or a section that none of those has is left out."""
     pieces = [piece for piece in pieces if len(piece.runs)]
-    vocabulary, names, note_start = _survey(pieces)
-    token_ids, name_ids, counts = ids_of(vocabulary), ids_of(names), np.zeros(len(vocabulary), np.int64)
+    vocabulary, counts, names, note_start = _survey(pieces)
+    token_ids, name_ids, position = ids_of(vocabulary), ids_of(names), np.min_scalar_type(note_start[-1])
+    packing = Packing(counts) if note_start[-1] > packed_tokens.LONGEST_UNPACKED else None
 
     def opened(piece: Piece[CountedText]) -> _Renumbered:
-        counted = piece.open()
-        token_of, kept = renumbering(counted.text.stream.vocabulary, token_ids), _counts(piece, counted)
-        counts[token_of[kept > 0]] += kept[kept > 0]
-        return _Renumbered(counted.text, token_of, renumbering(counted.text.sections.names, name_ids))
+        text = piece.open().text
+        return _Renumbered(
+            text, renumbering(text.stream.vocabulary, token_ids), renumbering(text.sections.names, name_ids)
+        )
 
     renumbered = [Piece(partial(opened, piece), piece.runs, piece.places) for piece in pieces]
-    steps, position = (
-        joining_steps(renumbered, lambda piece: piece.text.stream.note_start, note_start),
-        np.min_scalar_type(note_start[-1]),
-    )
-    tokens, layout, statuses, *tables = gathered(
-        on_cores(_joined, steps),
-        *(np.int32, np.uint8, np.uint8),
+    steps = joining_steps(renumbered, lambda piece: piece.text.stream.note_start, note_start)
+    layout, statuses, *tables = gathered(
+        on_cores(partial(_joined, packing), steps),
+        *(np.uint8, np.uint8),
         *(np.int64, np.int32, np.uint8),
         *(position, position, np.uint8),
         *(np.int64, np.int32, np.int64),
+        *((np.uint16, position, np.int32) if packing else (np.int32,)),
     )
+    tokens = PackedTokens(tables[9], packing.token_of, tables[10], tables[11]) if packing else tables[9]
     stream = TokenStream(vocabulary, tokens, layout, note_start)
-    text = IndexedText(stream, Sections(names, *tables[:3]), Context(statuses, *tables[3:6]), Copies(*tables[6:]))
+    text = IndexedText(stream, Sections(names, *tables[:3]), Context(statuses, *tables[3:6]), Copies(*tables[6:9]))
     return text, build_postings(stream, counts)
 
 
-def _survey(pieces: Sequence[Piece[CountedText]]) -> tuple[list[str], list[str], Ints]:
-    """The vocabulary, the sections' names and the notes' starts of the joined text."""
-    words, names = {"": None}, {"": None}  # dicts keep the pieces' order, which makes sorting quick
-    lengths = np.zeros(sum(len(piece.runs) for piece in pieces), np.int64)
+def _survey(pieces: Sequence[Piece[CountedText]]) -> tuple[list[str], Ints, list[str], Ints]:
+    """The joined text's vocabulary with each token's count, its sections' names, and its notes' starts."""
+    words, names = defaultdict(count(1).__next__, {"": 0}), {"": None}  # in the pieces' order, which is quick to sort
+    counts, lengths = np.zeros(1, np.int64), np.zeros(sum(len(piece.runs) for piece in pieces), np.int64)
     for piece in pieces:
         counted = piece.open()
         stream, sections = counted.text.stream, counted.text.sections
-        words |= dict.fromkeys(compress(stream.vocabulary, _counts(piece, counted).tolist()))
+        kept = counts_kept(stream.tokens, counted.counts, stream.note_start, piece.runs)
+        numbers = np.fromiter(map(words.__getitem__, compress(stream.vocabulary, kept.tolist())), np.intp)
+        counts = np.pad(counts, (0, len(words) - len(counts)))
+        counts[numbers] += kept[kept > 0]
         uses, firsts = counts_of(sections.name, len(sections.names)), sections.start.searchsorted(stream.note_start)
         names |= dict.fromkeys(compress(sections.names, counts_kept(sections.name, uses, firsts, piece.runs).tolist()))
         lengths[piece.places] = np.diff(stream.note_start)[piece.runs]
-    return sorted(words), sorted(names), starts_of(lengths)
+    vocabulary = sorted(words)
+    return vocabulary, counts[renumbering(vocabulary, words)], sorted(names), starts_of(lengths)
 
 
-def _counts(piece: Piece[CountedText], counted: CountedText) -> Ints:
-    return counts_kept(counted.text.stream.tokens, counted.counts, counted.text.stream.note_start, piece.runs)
-
-
-def _joined(step: Step[_Renumbered]) -> list[NDArray[Any]]:
-    """A step's stretch of every array: the three of tokens, and three each of segments, runs and copies."""
+def _joined(packing: Packing | None, step: Step[_Renumbered]) -> list[NDArray[Any]]:
+    """A step's stretch of every array: layout, statuses, three each of segments, runs and copies, and the tokens."""
     columns = [
-        step.column(np.int32, lambda piece: (piece.text.stream.tokens, piece.token_of)),
         step.column(np.uint8, lambda piece: (piece.text.stream.layout, None)),
         step.column(np.uint8, lambda piece: (piece.text.context.statuses, None)),
     ]
@@ -102,7 +104,8 @@ def _joined(step: Step[_Renumbered]) -> list[NDArray[Any]]:
         parts = [np.concatenate(part) for part in zip(*(table(*part) for part in step.parts), strict=True)]
         order = np.argsort(parts[0], kind="stable")
         columns += [part[order] for part in parts]
-    return columns
+    tokens = step.column(np.int32, lambda piece: (piece.text.stream.tokens, piece.token_of))
+    return [*columns, *(packing.packed(tokens, step.entries.start) if packing else [tokens])]
 
 
 def _segments(piece: _Renumbered, spans: Spans) -> tuple[Ints, Ints, Ints]:

@@ -22,6 +22,7 @@ from numpy.typing import DTypeLike, NDArray
 
 from anchorlab.core.arrays import Ints, grouped, run_firsts
 from anchorlab.core.records.spool import release_pages
+from anchorlab.core.text.packed_tokens import Tokens
 
 T = TypeVar("T")
 U = TypeVar("U")
@@ -32,6 +33,7 @@ HELD_BYTES = 16_000_000  # of one array; a longer one goes to a file
 SORTED_AT_ONCE = 2_000_000  # entries
 _HEADER_BYTES = 128  # of a .npy file with one dimension, whatever its length
 _RELEASE_SECONDS = 0.05
+_MOST_THREADS = 4  # each holds a step
 
 
 @dataclass
@@ -47,8 +49,8 @@ _mappings: weakref.WeakKeyDictionary[mmap.mmap, Path | None] = weakref.WeakKeyDi
 
 @contextmanager
 def building_in(folder: Path, cores: int) -> Iterator[None]:
-    """Meanwhile, write long arrays to this folder, which is made when it is needed, and use so many threads."""
-    token = _building.set(_Building(folder, cores))
+    """Meanwhile, write long arrays to this folder, which is made when it is needed, and use up to so many cores."""
+    token = _building.set(_Building(folder, min(cores, _MOST_THREADS)))
     try:
         yield
     finally:
@@ -137,10 +139,10 @@ def gathered(steps: Iterable[Sequence[Array]], *types: DTypeLike) -> list[Array]
     return [column.finished() for column in columns]
 
 
-def slices_of(length: int) -> Iterator[slice]:
-    """Every position of a long array, a step at a time."""
-    for start in range(0, length, STEP):
-        yield slice(start, min(start + STEP, length))
+def slices_of(stop: int, first: int = 0) -> Iterator[slice]:
+    """The positions of a long array, a step at a time."""
+    for start in range(first, stop, STEP):
+        yield slice(start, min(start + STEP, stop))
         keep_small()
 
 
@@ -152,7 +154,7 @@ def run_batches(starts: Ints, size: int) -> list[range]:
     return [range(first, last) for first, last in pairwise(sorted({0, *cuts.tolist(), len(starts) - 1}))]
 
 
-def counts_of(values: Ints, size: int) -> Ints:
+def counts_of(values: Tokens, size: int) -> Ints:
     """`bincount`, without its copy of the whole array at 8 bytes an entry. The values are below `size`."""
     counts = np.zeros(size, np.int64)
     for step in slices_of(len(values)):

@@ -3,15 +3,17 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import repeat
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, Generic, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from anchorlab.core.arrays import Ints, run_of
 from anchorlab.core.index import long_arrays
+from anchorlab.core.text.packed_tokens import PackedTokens, Tokens
 
 T = TypeVar("T")
+Column: TypeAlias = NDArray[Any] | PackedTokens
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +39,7 @@ class Spans(NamedTuple):
         start, stop = starts[runs[begins]].astype(np.int64), starts[runs[np.roll(begins, -1)] + 1].astype(np.int64)
         return cls(start, stop, joined_starts[places[begins]] - start)
 
-    def copy(self, source: NDArray[Any], target: NDArray[Any], offset: int, new_ids: Ints | None = None) -> None:
+    def copy(self, source: Column, target: NDArray[Any], offset: int, new_ids: Ints | None = None) -> None:
         """Copy them into the part of the joined array that begins at `offset`, perhaps renumbering the values."""
         for start, stop, shift in zip(self.start.tolist(), self.stop.tolist(), self.shift.tolist(), strict=True):
             values = source[start:stop]
@@ -59,7 +61,7 @@ class Step(NamedTuple, Generic[T]):
     entries: slice
     parts: list[tuple[T, Spans]]
 
-    def column(self, dtype: DTypeLike, of: Callable[[T], tuple[NDArray[Any], Ints | None]]) -> NDArray[Any]:
+    def column(self, dtype: DTypeLike, of: Callable[[T], tuple[Column, Ints | None]]) -> NDArray[Any]:
         """Its stretch of a joined array. `of` gives a piece's array, and the new number of each value if it has one."""
         column = np.empty(self.entries.stop - self.entries.start, dtype)
         for piece, spans in self.parts:
@@ -92,16 +94,18 @@ def joining_steps(pieces: Sequence[Piece[T]], starts_in: Callable[[T], Ints], st
         opened = [(piece, content) for piece, content in opened if piece.places[-1] >= runs.stop]
 
 
-def counts_kept(values: Ints, counts: Ints, starts: Ints, runs: Ints) -> Ints:
+def counts_kept(values: Tokens, counts: Ints, starts: Ints, runs: Ints) -> Ints:
     """How often each value occurs in these runs, given how often it does in all. Only the other runs are read."""
     if len(runs) == len(starts) - 1:
         return counts
-    counts, is_gone = counts.astype(np.int64), np.ones(len(starts) + 1, bool)
-    is_gone[[0, -1]] = is_gone[runs + 1] = False
-    for first, last in np.flatnonzero(np.diff(is_gone)).reshape(-1, 2).tolist():
-        gone = values[starts[first] : starts[last]]
-        for step in long_arrays.slices_of(len(gone)):
-            np.subtract.at(counts, gone[step], 1)
+    counts, is_gone = counts.astype(np.int64), np.ones(len(starts) - 1, bool)
+    is_gone[runs] = False
+    for batch in long_arrays.run_batches(starts, long_arrays.STEP):
+        if len(gone := batch.start + np.flatnonzero(is_gone[batch.start : batch.stop])):
+            first, last = gone[0], gone[-1] + 1
+            taken = is_gone[first:last].repeat(np.diff(starts[first : last + 1]))
+            counts -= np.bincount(values[starts[first] : starts[last]][taken], minlength=len(counts))
+            long_arrays.keep_small()
     return counts
 
 

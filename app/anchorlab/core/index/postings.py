@@ -6,6 +6,7 @@ import numpy as np
 
 from anchorlab.core.arrays import Ints, grouped, starts_of
 from anchorlab.core.index.long_arrays import by_key, counts_of, gathered, position_type, slices_of
+from anchorlab.core.text.packed_tokens import PackedTokens, Tokens
 from anchorlab.core.text.token_stream import TokenStream, spread
 
 # In a long stream, a token that is this common, such as "the" or a comma, is not listed. Those few make up two fifths
@@ -37,26 +38,29 @@ class Postings:
             found = found[np.isin(stream.tokens[found], ids)]
         if not (unlisted := ids[counts > lasts - firsts].tolist()):
             return found
-        parts = [found]
-        for step in slices_of(stop - start):
-            tokens = stream.tokens[start + step.start : start + step.stop]
-            parts += [np.flatnonzero(tokens == token) + (start + step.start) for token in unlisted]
-        return np.concatenate(parts)
+        scanned = (_scan(stream.tokens, token, step) for step in slices_of(stop, start) for token in unlisted)
+        return np.concatenate([found, *scanned])
+
+
+def _scan(tokens: Tokens, token: int, step: slice) -> Ints:
+    if isinstance(tokens, PackedTokens):
+        return tokens.find(token, step)
+    return np.flatnonzero(tokens[step] == token) + int(step.start)
 
 
 def build_postings(stream: TokenStream, counts: Ints | None = None) -> Postings:
     """List the positions of a stream's tokens. `counts` is how often each occurs, if that is known."""
     tokens, dtype = stream.tokens, position_type(len(stream.tokens))
     if len(tokens) <= ALL_LISTED:
-        start, listed = grouped(tokens, len(stream.vocabulary))
+        start, listed = grouped(tokens[:], len(stream.vocabulary))
         return Postings(start, start, listed)
     counts = counts_of(tokens, len(stream.vocabulary)) if counts is None else counts
     is_listed = counts <= UNLISTED_SHARE * len(tokens)
     listed_start = starts_of(counts * is_listed)
 
     def read(step: slice) -> tuple[Ints, Ints]:
-        at = np.flatnonzero(is_listed.take(tokens[step]))
-        return tokens[step].take(at), (at + step.start).astype(dtype)
+        at = np.flatnonzero(is_listed.take(some := tokens[step]))
+        return some.take(at), (at + step.start).astype(dtype)
 
     (listed,) = gathered(by_key(read, list(slices_of(len(tokens))), listed_start, dtype), dtype)
     return Postings(starts_of(counts).astype(dtype), listed_start.astype(dtype), listed)

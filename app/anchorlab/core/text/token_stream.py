@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from anchorlab.core.arrays import Bools, Ints, position_of, run_firsts, starts_of
 from anchorlab.core.text import tokenizer
 from anchorlab.core.text.chunks import chunked
+from anchorlab.core.text.packed_tokens import Tokens
 from anchorlab.core.text.tokenizer import Layout
 
 END = 0  # the token after each note: "", which sorts first
@@ -28,7 +29,7 @@ class TokenStream:
     """The tokens of many notes. Token `k` of note `n`, as `tokenize` gives it, is at position `note_start[n] + k`."""
 
     vocabulary: list[str]  # sorted, so that it does not depend on the order of the notes
-    tokens: Ints  # [position] index in the vocabulary
+    tokens: Tokens  # [position] index in the vocabulary
     layout: NDArray[np.uint8]  # [position] a Layout
     note_start: Ints  # [note + 1]
 

@@ -96,10 +96,21 @@ def _on_dask(address: str, tasks: Sequence[Task]) -> Iterator[Iterator[int]]:
         raise UserError(
             "ANCHORLAB_DASK_SCHEDULER is set, but Dask is not installed. Run: pip install 'anchorlab[dask]'"
         ) from error
+
+    class Client(distributed.Client):  # type: ignore[misc]
+        def start(self, **options: Any) -> None:
+            """A client that failed to connect would otherwise try to close as Python exits, and hang there."""
+            try:
+                super().start(**options)
+            except Exception:
+                self.close()
+                raise
+
     try:
-        client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+        client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError, TypeError) as error:  # the last is what missing TLS settings give
-        raise failure("cannot be reached") from error
+        with_tls = " with the TLS certificates that are set" if address.startswith("tls:") else ""
+        raise failure(f"cannot be reached{with_tls}") from error
     had_workers_at = time.monotonic()
 
     def check() -> None:

@@ -4,7 +4,6 @@ The notes of the rows that have changed are read in partitions, which are joined
 """
 
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -40,7 +39,6 @@ from anchorlab.store import files
 ALWAYS_REFRESHED_TOKENS = 1_000_000
 REFRESH_SHARE = 0.05  # ... and otherwise once this share of its notes has changed
 LONG_ARRAYS = ".long-arrays"  # the folder that holds a new index's longest arrays until it is saved
-_MOST_THREADS = 4
 
 
 class IndexSettings(Protocol):
@@ -94,7 +92,7 @@ class IndexBuilder:
 
         With `refresh` the result is that of a fresh import. With `text_terms`, those are the words and phrases.
         """
-        with building(self.machine, self.folder / LONG_ARRAYS):
+        with building_in(self.folder / LONG_ARRAYS, cores_of(self.machine)):
             return self._built(earlier, refresh, text_terms, meanwhile)
 
     def _built(
@@ -198,11 +196,6 @@ class IndexBuilder:
         records = records if attributes else replace(records, patients=log.patients())
         ordered = arranged(Tables.of(records), rows._replace(note_row=rows.note_row[:0], event_row=rows.event_row[:0]))
         return join_events(pieces, attributes or read_attributes(ordered), ordered.tables.hierarchy, ordered.size)
-
-
-def building(machine: Settings, folder: Path) -> AbstractContextManager[None]:
-    """Meanwhile, long arrays are made on this machine's cores, in a folder that can go once they are saved."""
-    return building_in(folder, min(cores_of(machine), _MOST_THREADS))
 
 
 def _pieces(partitions: Sequence[Partition], places: Ints) -> list[Piece[CountedText]]:

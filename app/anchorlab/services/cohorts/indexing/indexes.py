@@ -15,8 +15,9 @@ from anchorlab.core.features.as_of import index_as_of
 from anchorlab.core.features.matrix import Features, build_features, feature_scope
 from anchorlab.core.index.index import Progress, no_progress
 from anchorlab.core.index.long_arrays import building_in
+from anchorlab.services.base.parallel import cores_of
 from anchorlab.services.base.workspace import Workspace
-from anchorlab.services.cohorts.indexing.build import LONG_ARRAYS, Built, IndexBuilder, Indexed, building
+from anchorlab.services.cohorts.indexing.build import LONG_ARRAYS, Built, IndexBuilder, Indexed
 from anchorlab.services.cohorts.stored_texts import with_stored_texts
 from anchorlab.store import cohorts, files, jobs, log_entries, records
 from anchorlab.store.cohorts import Cohort
@@ -109,14 +110,13 @@ def open_features(workspace: Workspace, cohort: Cohort, definition: Definition) 
         others = [path for path in folder.glob("features-*") if path.name != _features_name(Definition())]
         files.keep_newest(others, _SCOPES_KEPT)
         indexed = open_index(workspace, cohort)
-        with building(workspace.settings, folder / LONG_ARRAYS):
-            live = index_as_of(indexed.index, definition.learn_from)
-            return build_features(live, indexed.vocabulary, feature_scope(definition))
+        live = index_as_of(indexed.index, definition.learn_from)
+        return build_features(live, indexed.vocabulary, feature_scope(definition))
 
-    return load_or_build(Features, folder / _features_name(definition), build)
+    return load_or_build(Features, folder / _features_name(definition), build, cores_of(workspace.settings))
 
 
-def load_or_build(kind: type[T], folder: Path, build: Callable[[], T]) -> T:
+def load_or_build(kind: type[T], folder: Path, build: Callable[[], T], cores: int = 1) -> T:
     """The value saved in the folder. If it is missing or damaged, one process builds it while the others wait."""
     with suppress(files.DamagedError):
         return load_saved(kind, folder)
@@ -126,10 +126,19 @@ def load_or_build(kind: type[T], folder: Path, build: Callable[[], T]) -> T:
             return load_saved(kind, folder)
         except files.DamagedError:
             files.remove(folder)
-            value = build()
-            folder.parent.mkdir(parents=True, exist_ok=True)  # an import may have replaced the version meanwhile
-            files.save(value, folder)
-            return load_saved(kind, folder)
+        long_arrays = folder.with_name(f".{folder.name}{LONG_ARRAYS}")
+        try:
+            with building_in(long_arrays, cores):
+                value = build()
+                folder.parent.mkdir(parents=True, exist_ok=True)  # an import may have replaced the version meanwhile
+                files.save(value, folder)
+        except FileNotFoundError as error:
+            if folder.parent.is_dir():
+                raise
+            raise UserError("This cohort's records have just changed. Try again.") from error
+        finally:
+            files.remove(long_arrays)
+        return load_saved(kind, folder)
 
 
 _cached = lru_cache(maxsize=12)(files.load)
