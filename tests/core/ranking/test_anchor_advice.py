@@ -68,7 +68,7 @@ def test_an_anchor_that_can_be_meant_in_two_ways_is_asked_about_once(typed, choi
 
 def test_what_is_clear_is_not_asked_about_and_what_is_missing_is_named():
     assert not any(advise(AMBIGUOUS, definition_of(), Anchor(text)) for text in ("UTI", "lab:temp>38"))
-    for text, remedy in [("lab:flu=high", "are: positive, negative."), ("lab:creatinine>2 kPa", "80 to 80 umol/L.")]:
+    for text, remedy in [("lab:flu=high", "are: negative, positive."), ("lab:creatinine>2 kPa", "80 to 80 umol/L.")]:
         assert advise(AMBIGUOUS, definition_of(), Anchor(text)).message.endswith(remedy)
 
 
