@@ -16,7 +16,6 @@ NAMES = (
     "features",
     "published",
     "scale",
-    "growth",
     "paper",
     "maps",
     "validation",

@@ -35,6 +35,8 @@ from anchorlab.ingest.columns.apply import PATIENT_KEPT
 from anchorlab.ingest.exchange.definition_file import ImportedDefinition
 from anchorlab.ingest.exchange.model_file import write_model
 from anchorlab.ingest.values.ids import FOOTER_REASON
+from anchorlab.services.base.parallel import cores_of
+from anchorlab.services.base.settings import Settings
 from anchorlab.services.knowledge.location import open_knowledge
 from anchorlab.services.scoring.score import read_model_at, score_table, warnings_on
 from anchorlab.services.sharing.definition_files import read_definition_at
@@ -186,7 +188,9 @@ class _Indexed:
         if (knowledge := open_knowledge()) is None:
             return None
         if knowledge not in self._meanings:
-            self._meanings[knowledge] = encode_terms(knowledge, self.vocabulary, self.index.languages)
+            self._meanings[knowledge] = encode_terms(
+                knowledge, self.vocabulary, self.index.languages, cores=cores_of(Settings())
+            )
         return CohortKnowledge(knowledge, self._meanings[knowledge])
 
 

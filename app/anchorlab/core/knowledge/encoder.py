@@ -3,6 +3,7 @@
 import os
 from collections import defaultdict
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -18,12 +19,12 @@ _BATCH = 128
 
 
 class Encoder:
-    """A sentence-transformers model in ONNX form, run on one core. Its files are read when it is first used."""
+    """A sentence-transformers model in ONNX form. Its files are read when it is first used."""
 
     def __init__(self, model: Path, tokenizer: Path) -> None:
         self._model_file, self._tokenizer_file = model, tokenizer
 
-    def encode(self, texts: Sequence[str], progress: Progress = no_progress) -> Floats:
+    def encode(self, texts: Sequence[str], progress: Progress = no_progress, cores: int = 1) -> Floats:
         """The mean of each text's word-piece vectors, scaled to unit length. Shape: [text, DIMENSIONS]."""
         vectors = np.zeros((len(texts), DIMENSIONS), np.float32)
         if not texts:
@@ -33,15 +34,22 @@ class Encoder:
         pieces = self._pieces(texts)
         for position, of_text in enumerate(pieces):
             by_length[len(of_text)].append(position)
-        done = 0
-        for positions in by_length.values():
-            for first in range(0, len(positions), _BATCH):
-                batch = positions[first : first + _BATCH]
-                ids = np.array([pieces[position] for position in batch], np.int64)
-                inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
-                vectors[batch] = self._session.run(["last_hidden_state"], inputs)[0].mean(axis=1)
-                done += len(batch)
-                progress("Learning what the terms mean", done / len(texts))
+        batches = [
+            alike[first : first + _BATCH] for alike in by_length.values() for first in range(0, len(alike), _BATCH)
+        ]
+        session = self._session
+
+        def encode_batch(batch: list[int]) -> None:
+            ids = np.array([pieces[position] for position in batch], np.int64)
+            inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
+            vectors[batch] = session.run(["last_hidden_state"], inputs)[0].mean(axis=1)
+
+        threads = ThreadPoolExecutor(cores)
+        try:
+            for done, _ in enumerate(threads.map(encode_batch, batches), 1):
+                progress("Learning what the terms mean", done / len(batches))
+        finally:
+            threads.shutdown(cancel_futures=True)  # `progress` raises when the job is cancelled
         return np.asarray(vectors / np.linalg.norm(vectors, axis=1, keepdims=True))
 
     def _pieces(self, texts: Sequence[str]) -> list[list[int]]:

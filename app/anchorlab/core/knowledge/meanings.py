@@ -87,9 +87,11 @@ def is_readable(text: str, languages: Sequence[str]) -> bool:
     return list(languages) == ["en"] and text.isascii() and any(map(str.isalpha, text))
 
 
-def meanings_of(knowledge: Knowledge, texts: Sequence[str], progress: Progress = no_progress) -> Meanings:
+def meanings_of(
+    knowledge: Knowledge, texts: Sequence[str], progress: Progress = no_progress, cores: int = 1
+) -> Meanings:
     """Encode the texts, and look them up in the ontology."""
-    vectors = knowledge.encoder.encode(texts, progress)
+    vectors = knowledge.encoder.encode(texts, progress, cores)
     return Meanings(vectors, *knowledge.ontology.nearest(vectors))
 
 
@@ -105,11 +107,12 @@ def encode_terms(
     languages: Sequence[str],
     earlier: KnownTexts | None = None,
     progress: Progress = no_progress,
+    cores: int = 1,
 ) -> TermMeanings:
     """Work out the meanings of a vocabulary's terms, apart from those that are known from `earlier`."""
     wanted, earlier = texts_to_encode(vocabulary, languages), earlier or _BLANK
     new = sorted(set(wanted).difference(earlier.texts))
-    known = KnownTexts(earlier.texts + new, earlier.meanings.followed_by(meanings_of(knowledge, new, progress)))
+    known = KnownTexts(earlier.texts + new, earlier.meanings.followed_by(meanings_of(knowledge, new, progress, cores)))
     position = {text: number for number, text in enumerate(known.texts)}
     drugs = [
         knowledge.drugs.within(text) if kind == "code" else knowledge.drugs.named(text)

@@ -14,6 +14,7 @@ from anchorlab.core.knowledge.meanings import (
     encode_terms,
     texts_to_encode,
 )
+from anchorlab.services.base.parallel import cores_of
 from anchorlab.services.base.workspace import Workspace
 from anchorlab.services.cohorts.indexing.indexes import folder_of, load_or_build, load_saved, open_index
 from anchorlab.services.knowledge.install import install
@@ -50,7 +51,7 @@ def cohort_knowledge(
     meanings = load_or_build(
         TermMeanings,
         folder / _MEANINGS,
-        lambda: encode_terms(knowledge, vocabulary, cohort.languages, carried, progress),
+        lambda: encode_terms(knowledge, vocabulary, cohort.languages, carried, progress, cores_of(workspace.settings)),
     )
     files.remove(folder / _CARRIED)
     return CohortKnowledge(knowledge, meanings)
