@@ -73,13 +73,15 @@ class _Spool:
     def _keep_releasing(self) -> None:
         """One pass over a whole column would otherwise leave it all counted as this process's memory."""
         ended = threading.Event()
-        self.closing.callback(ended.set)
 
         def run() -> None:
             while not ended.wait(_RESIDENT_SECONDS):
                 self.release()
 
-        threading.Thread(target=run, name="spool", daemon=True).start()
+        thread = threading.Thread(target=run, name="spool", daemon=True)
+        thread.start()
+        self.closing.callback(thread.join)
+        self.closing.callback(ended.set)
 
 
 _current: ContextVar[_Spool | None] = ContextVar("spool", default=None)

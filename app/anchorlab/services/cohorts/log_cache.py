@@ -75,7 +75,7 @@ def _as_parquet(log: Log, kind: Kind, positions: Ints) -> NDArray[np.uint8]:
 
 
 def _from_parquet(parquet: NDArray[np.uint8]) -> pd.DataFrame:
-    file = pq.ParquetFile(pa.BufferReader(pa.py_buffer(parquet)))
+    file = pq.ParquetFile(pa.BufferReader(pa.py_buffer(parquet)), pre_buffer=False)
     columns = {}
     for field in file.schema_arrow:
         batches = file.iter_batches(_ROWS_PER_READ, columns=[field.name], use_threads=False)
