@@ -14,9 +14,9 @@ import numpy as np
 import pandas as pd
 from sqlalchemy import JSON, Boolean, Column, Connection, ForeignKey, Integer, Table, Text, func, select
 
-from anchorlab.core.arrays import Ints, run_firsts, starts_of
+from anchorlab.core.arrays import Ints, starts_of
 from anchorlab.core.records.log import KINDS, Kind, Log, LogEntry, LoggedFile, Rows, all_rows
-from anchorlab.core.records.spool import spooled_numbers, stacked
+from anchorlab.core.records.spool import slices, spooled_numbers, stacked
 from anchorlab.store.engine.database import created_column, id_column, insert_rows, metadata, now
 from anchorlab.store.records import ROWS_PER_ENTRY, ROWS_PER_TRANSACTION, TABLES, entry_column, read_table
 
@@ -139,8 +139,8 @@ def save_log(
         emptied = {"taken_back": True, "files": [], "removed": {}, "summary": summary}
         db.execute(log_entries.update().filter_by(id=entry_id).values(emptied))
     for kind in KINDS:
-        was_named = np.flatnonzero(before.named(kind))
-        discarded = keys[kind][was_named[~after.named(kind)[was_named]]]
+        was_named = before.named(kind)
+        discarded = keys[kind][np.flatnonzero(was_named & ~after.named(kind)[: len(was_named)])]
         runs = (run for part in _in_batches(discarded) for run in runs_of(part))
         insert_rows(db, discarded_runs.name, ("kind", "entry_id", "first", "count"), ((kind, *run) for run in runs))
 
@@ -192,7 +192,10 @@ def _in_batches(keys: Ints) -> list[Ints]:
 
 def runs_of(keys: Ints) -> list[list[int]]:
     """The keys as runs."""
-    firsts = run_firsts(keys - np.arange(len(keys)))
+    is_first = np.ones(len(keys), bool)
+    for batch in slices(len(keys), keys.nbytes):
+        is_first[1:][batch] = keys[1:][batch] != keys[:-1][batch] + 1
+    firsts = np.flatnonzero(is_first)
     runs: list[list[int]] = np.column_stack(
         [*np.divmod(keys[firsts], ROWS_PER_ENTRY), np.diff(firsts, append=len(keys))]
     ).tolist()
@@ -203,6 +206,6 @@ def keys_of(runs: list[list[int]] | Ints) -> Ints:
     """The reverse of `runs_of`."""
     entry_ids, firsts, counts = np.array(runs, np.int64).reshape(-1, 3).T
     starts = starts_of(counts)
-    keys: Ints = np.repeat(entry_ids * ROWS_PER_ENTRY + firsts - starts[:-1], counts)
-    keys += np.arange(starts[-1])
-    return keys
+    steps = np.ones(starts[-1], np.int64)  # from each key to the next
+    steps[starts[:-1]] = np.diff(entry_ids * ROWS_PER_ENTRY + firsts - starts[:-1], prepend=1) + 1
+    return steps.cumsum(out=steps)

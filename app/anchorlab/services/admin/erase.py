@@ -9,6 +9,7 @@ from sqlalchemy import Connection
 from anchorlab.core.errors import NotFoundError, UserError
 from anchorlab.core.index.index import Progress, no_progress
 from anchorlab.core.records.editing import without_patients
+from anchorlab.core.records.spool import spooling
 from anchorlab.services.admin.ledger import Ledger, note_erasure
 from anchorlab.services.admin.safety_copies import erase_from_safety_copies
 from anchorlab.services.base.workspace import Workspace
@@ -137,7 +138,8 @@ def _erase_from_family(workspace: Workspace, cohort_id: int, patient_ids: set[st
         if cohort is None:
             return list(done.values())
         try:
-            _erase_from(workspace, cohort, patient_ids, progress)
+            with spooling(workspace.home):
+                _erase_from(workspace, cohort, patient_ids, progress)
             done[cohort.id] = cohort
         except OvertakenError:
             continue  # an import got in first

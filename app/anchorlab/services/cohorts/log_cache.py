@@ -38,7 +38,7 @@ def cached_rows(folder: Path) -> dict[Kind, tuple[pd.DataFrame, Ints]] | None:
         table = _from_parquet(parquet)
         if kind == "notes":
             table["text"] = repeated("", table.index)
-        rows[kind] = table[list(COLUMNS[kind])], keys_of(runs)
+        rows[kind] = table[list(COLUMNS[kind])], spooled_numbers(keys_of(runs))
     return rows
 
 
@@ -47,7 +47,7 @@ def cache_rows(folder: Path, log: Log, keys: Mapping[Kind, Ints], earlier_folder
     named = {kind: log.named(kind) for kind in KINDS}
     named_keys = tuple(keys[kind] if named[kind].all() else spooled_numbers(keys[kind][named[kind]]) for kind in KINDS)
     copy = _copy_in(earlier_folder) if earlier_folder else None
-    copied = list(map(keys_of, copy.runs)) if copy else []
+    copied = [spooled_numbers(keys_of(runs)) for runs in copy.runs] if copy else []
     if not (
         copy
         and all(np.array_equal(old, new[: len(old)]) for old, new in zip(copied, named_keys, strict=True))

@@ -11,6 +11,7 @@ from anchorlab.core.index.index import Progress, no_progress
 from anchorlab.core.records.editing import with_import
 from anchorlab.core.records.log import Log
 from anchorlab.core.records.merge import only_rows
+from anchorlab.core.records.spool import spooling
 from anchorlab.core.records.tables import IDS
 from anchorlab.services.base.jobs import latest_job
 from anchorlab.services.base.workspace import Workspace
@@ -47,7 +48,6 @@ def make_subcohort(
         settings = replace(CohortSettings.of(parent), name=_checked(db, parent, name, rows))
     progress("Copying the records", 0)
     ids = pd.DataFrame(map(open_index(workspace, parent).index.ids_of, rows), columns=list(IDS), dtype="str")
-    records = only_rows(stored_records(workspace, parent), ids if parent.unit == "stay" else ids[["patient_id"]])
 
     def link(db: Connection, made: Cohort) -> None:
         unchanged(db, parent)  # or it could bring back a patient who has just been erased
@@ -56,7 +56,9 @@ def make_subcohort(
         if finish:
             finish(db, made)
 
-    return publish_version(workspace, None, settings, StoredLog(), with_import(Log(), records)[0], progress, link)
+    with spooling(workspace.home):
+        records = only_rows(stored_records(workspace, parent), ids if parent.unit == "stay" else ids[["patient_id"]])
+        return publish_version(workspace, None, settings, StoredLog(), with_import(Log(), records)[0], progress, link)
 
 
 def request_subcohort(workspace: Workspace, parent: Cohort, name: str, rows: Ints, author: str) -> SubcohortRequest:

@@ -56,7 +56,8 @@ def connect(url: URL) -> Engine:
     def configure(connection: sqlite3.Connection, _: object) -> None:
         connection.isolation_level = None  # `begin` below opens the transactions
         connection.execute(f"PRAGMA page_size={_PAGE_BYTES}")  # it counts only for a database that is still empty
-        connection.execute(f"PRAGMA wal_autocheckpoint={_LOG_BYTES // _PAGE_BYTES}")
+        (page_bytes,) = connection.execute("PRAGMA page_size").fetchone()
+        connection.execute(f"PRAGMA wal_autocheckpoint={_LOG_BYTES // page_bytes}")
         for pragma in ("journal_mode=WAL", "foreign_keys=ON", "secure_delete=ON", f"journal_size_limit={_LOG_BYTES}"):
             connection.execute(f"PRAGMA {pragma}")
 
