@@ -60,7 +60,7 @@ last_patient = indexes.open_index(workspace, cohort()).index.patient_ids[-1]
 if anchor:
     from anchorlab.services.phenotypes.fits import compute_fit
 
-    timed("fit", lambda: compute_fit(workspace, cohort(), Definition((Anchor.typed(anchor),)), {}))
+    timed("fit", lambda: compute_fit(workspace, cohort(), Definition((Anchor.typed(anchor),)), {}, wait=False))
 else:
     timed("window", lambda: indexes.open_features(workspace, cohort(), Definition(window=Window("", 0, hours))))
 if added:

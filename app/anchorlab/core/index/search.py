@@ -7,7 +7,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from anchorlab.core.arrays import Bools, Ints, position_of, positions_with_prefix, run_of
+from anchorlab.core.arrays import Bools, Ints, position_of, positions_with_prefix, run_firsts, run_of
 from anchorlab.core.index.codes import code_numbers, fits
 from anchorlab.core.index.events import AGE_UNIT, Events
 from anchorlab.core.index.index import Index
@@ -190,7 +190,7 @@ def _in_range(events: Events, pattern: Range, codes: Sequence[int], entries: Int
     meant, matches = unit_meant(pattern, list(measures.values())), np.zeros(len(entries), bool)
     measure = np.full(len(entries), codes[0]) if is_attribute else events.code[entries].astype(np.int64)
     groups = measure * len(events.units) + events.unit[entries]
-    for group in np.unique(groups).tolist():
+    for group in np.unique(groups[run_firsts(groups)]).tolist():
         (code, unit), members = divmod(group, len(events.units)), groups == group
         known = measures.get(events.measure_name(code))
         matches[members] = within(pattern, meant, values[members], events.units[unit], known)

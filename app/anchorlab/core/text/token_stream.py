@@ -44,7 +44,7 @@ class TokenStream:
     @cached_property
     def is_word(self) -> Bools:
         """Whether each token is a word or number rather than punctuation. Shape: [vocabulary]."""
-        return np.array([tokenizer.is_word(token) for token in self.vocabulary])
+        return np.fromiter(map(tokenizer.is_word, self.vocabulary), bool, len(self.vocabulary))
 
     @cached_property
     def is_number(self) -> Bools:

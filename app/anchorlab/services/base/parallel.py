@@ -16,7 +16,7 @@ from anchorlab.services.base.settings import Settings
 
 Task: TypeAlias = Callable[[], None]  # can be pickled, and is safe to run twice
 
-_MOST_CORES = 8  # by default; each process needs memory of its own
+_MOST_CORES = 6  # by default; with more processes, an import could need over 3 GB of memory
 _POLL_SECONDS = 0.5
 _IDLE_SECONDS = 30  # after which a process ends, also on Windows, which does not tell it that its parent has gone
 _CONNECT_SECONDS = 10

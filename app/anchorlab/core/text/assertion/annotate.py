@@ -31,6 +31,7 @@ _SHOWN_STATUS = np.array(
     [next((status for status in reversed(_ORDER) if statuses & status), 0) for statuses in range(2 ** len(_ORDER))],
     np.uint8,
 )
+_MANY = 1_000  # positions
 _CUE_LENGTHS = 256  # a cue is packed into one number, as its start times this plus its length
 
 
@@ -72,7 +73,12 @@ class Context:
         return statuses
 
     def _cues(self, positions: Ints) -> tuple[Ints, Ints]:
-        runs = run_of(self.run_start, positions.astype(self.run_start.dtype))
+        positions, near = positions.astype(self.run_start.dtype), self.run_start
+        first = 0
+        if len(positions) >= _MANY:  # they are then mostly those of a few notes, and a short search is a quick one
+            first, last = run_of(near, np.array([positions.min(), positions.max()]))
+            near = near[first : last + 1]
+        runs = first + run_of(near, positions)
         start = self.cue_start[runs].astype(np.int64)
         return start, start + self.cue_length[runs]
 
