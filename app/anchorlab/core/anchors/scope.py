@@ -1,9 +1,9 @@
 """Keep the mentions and events that lie in a scope: its note types, its sections and its time window."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from anchorlab.core.anchors.definition import Scope, Window
 from anchorlab.core.arrays import Bools, Floats, Ints, Times
 from anchorlab.core.index.events import key_of
 from anchorlab.core.index.index import Index
+from anchorlab.core.index.long_arrays import slices_of
 from anchorlab.core.index.query import Code, Pattern, Words, parse
 from anchorlab.core.index.search import find_events, find_words
 from anchorlab.core.text.assertion.status import Assertion
@@ -19,6 +20,8 @@ from anchorlab.core.text.tokenizer import fold
 
 _HOUR = np.timedelta64(1, "h")
 _REST_OF_DAY = np.timedelta64(24 * 3600 - 1, "s")
+_NEVER = np.iinfo(np.int64).max
+_Records: TypeAlias = tuple[Ints, Times, Bools]  # their rows, their times, and whether each has only a date
 _NOT_AFFIRMED = int(~Assertion.RESOLVED)
 
 
@@ -70,10 +73,17 @@ def inside(index: Index, window: Window, as_of: bool = False) -> Inside:
         within |= np.isnat(times) & window.keep_undated
         return np.where(np.isnat(zero.earliest[rows]), window.keep_without_zero, within)
 
-    notes, events, dated = index.notes, index.events, slice(index.events.event_count)
-    recorded = passes(events.row[dated], events.time[dated], events.whole_day[dated])
+    events, (notes, *recorded) = index.events, (passes(*part) for part in _all_records(index))
     attributes = ~np.isnat(zero.earliest[events.row[events.event_count :]]) | window.keep_without_zero
-    return Inside(passes(notes.row, notes.time, notes.whole_day), np.concatenate([recorded, attributes]))
+    return Inside(notes, np.concatenate([*recorded, attributes]))
+
+
+def _all_records(index: Index) -> Iterator[_Records]:
+    """The notes, and then the events a step at a time."""
+    notes, events = index.notes, index.events
+    yield notes.row, notes.time, notes.whole_day
+    for step in slices_of(events.event_count):
+        yield events.row[step], events.time[step], events.whole_day[step]
 
 
 def _hours(times: Times, since: Times) -> Floats:
@@ -81,47 +91,43 @@ def _hours(times: Times, since: Times) -> Floats:
 
 
 def _time_zero(index: Index, zero: str) -> _Zero:
-    notes, events, dated = index.notes, index.events, slice(index.events.event_count)
-
-    def all_records() -> tuple[Ints, Times, Bools]:
-        return (
-            np.concatenate([notes.row, events.row[dated]]),
-            np.concatenate([notes.time, events.time[dated]]),
-            np.concatenate([notes.whole_day, events.whole_day[dated]]),
-        )
-
     # A date counts from the end of its day here, so that it never comes ahead of a time on that day.
     if zero:
-        patterns = [Code(key_of(zero), "*")] if key_of(zero) in events.attributes else parse(zero)
+        patterns = [Code(key_of(zero), "*")] if key_of(zero) in index.events.attributes else parse(zero)
         firsts = [_first_match(index, pattern) for pattern in patterns]
     else:
-        firsts = [_first(index, *all_records())]
+        firsts = [_first(index, _all_records(index))]
     latest = np.max([time for time, _ in firsts], axis=0)
     is_date = np.any([whole_day & (time == latest) for time, whole_day in firsts], axis=0)
     earliest = np.where(is_date, latest - _REST_OF_DAY, latest)
     if not (zero and is_date.any()):
         return _Zero(earliest, earliest, latest)
-    rows, times, whole_day = all_records()
-    that_day = ~whole_day & (times >= earliest[rows]) & (times <= latest[rows])
-    first_timed, _ = _first(index, rows[that_day], times[that_day], whole_day[that_day])
+
+    def that_day() -> Iterator[_Records]:
+        for rows, times, whole_day in _all_records(index):
+            kept = ~whole_day & (times >= earliest[rows]) & (times <= latest[rows])
+            yield rows[kept], times[kept], whole_day[kept]
+
+    first_timed, _ = _first(index, that_day())
     return _Zero(earliest, np.fmax(earliest, first_timed), latest)
 
 
 def _first_match(index: Index, pattern: Pattern) -> tuple[Times, Bools]:
     if isinstance(pattern, Words):
         notes, matches = index.notes, index.note_of(find_words(index, pattern, ignored=_NOT_AFFIRMED))
-        return _first(index, notes.row[matches], notes.time[matches], notes.whole_day[matches])
+        return _first(index, [(notes.row[matches], notes.time[matches], notes.whole_day[matches])])
     events, matches = index.events, find_events(index.events, pattern)
-    return _first(index, events.row[matches], events.time[matches], events.whole_day[matches])
+    return _first(index, [(events.row[matches], events.time[matches], events.whole_day[matches])])
 
 
-def _first(index: Index, rows: Ints, times: Times, whole_day: Bools) -> tuple[Times, Bools]:
+def _first(index: Index, records: Iterable[_Records]) -> tuple[Times, Bools]:
     """When each row's first record was known, and whether that record has only a date."""
-    known, first = known_at(times, whole_day), np.full(index.size, "NaT", "datetime64[s]")
-    np.fmin.at(first, rows, known)
-    is_timed = np.zeros(index.size, bool)
-    is_timed[rows[~whole_day & (known == first[rows])]] = True
-    return first, ~is_timed & ~np.isnat(first)
+    first = np.full(index.size, _NEVER)  # twice its second, and one more for a date, which so comes after a time
+    for rows, times, whole_day in records:
+        known = known_at(times, whole_day).astype("datetime64[s]", copy=False).view(np.int64)
+        np.minimum.at(first, rows, np.where(np.isnat(times), _NEVER, known * 2 + whole_day))
+    has_any = first != _NEVER
+    return np.where(has_any, (first >> 1).view("datetime64[s]"), np.datetime64("NaT", "s")), has_any & (first & 1 == 1)
 
 
 def positions_in_scope(index: Index, positions: Ints, scope: Scope, window: Window | None) -> Bools:

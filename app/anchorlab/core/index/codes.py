@@ -5,7 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 from fnmatch import fnmatchcase
-from functools import cached_property, lru_cache
+from functools import cached_property
+from typing import cast
 
 import numpy as np
 
@@ -185,23 +186,13 @@ class _Source:
 
 
 def _source_of(events: Events, name: str) -> _Source:
-    sources, _ = _lookups(events)
-    if name not in sources:
-        sources[name] = _Source(events, name)
-    return sources[name]
-
-
-@lru_cache(maxsize=4)
-def _lookups(events: Events) -> tuple[dict[str, _Source], dict[int, list[int]]]:
-    """The sources that have been asked for so far, and each parent's children."""
-    children = defaultdict(list)
-    for parent, child in zip(events.parent.tolist(), events.child.tolist(), strict=True):
-        children[parent].append(child)
-    return {}, dict(children)
+    if name not in events.lookups:
+        events.lookups[name] = _Source(events, name)
+    return cast(_Source, events.lookups[name])
 
 
 def _with_descendants(events: Events, codes: Iterable[int]) -> set[int]:
-    _, children = _lookups(events)
+    children = events.children
     reached = newest = set(codes)
     while newest := {child for code in newest for child in children.get(code, ())} - reached:
         reached = reached | newest

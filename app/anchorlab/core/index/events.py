@@ -75,6 +75,19 @@ class Events:
         """Where each code's run begins, and the runs, which hold its entries in order."""
         return grouped(self.code, len(self.keys))
 
+    @cached_property
+    def children(self) -> dict[int, list[int]]:
+        """Each parent's children, in the cohort's own hierarchy."""
+        children: dict[int, list[int]] = {}
+        for parent, child in zip(self.parent.tolist(), self.child.tolist(), strict=True):
+            children.setdefault(parent, []).append(child)
+        return children
+
+    @cached_property
+    def lookups(self) -> dict[str, object]:
+        """Where searches keep their tables of each source's codes."""
+        return {}
+
     def keeping(self, kept: Bools) -> Self:
         """Only these entries. Codes keep their numbers."""
         if kept.all():
@@ -105,7 +118,9 @@ class Events:
             yield some, self._with(last - first, columns), marked
 
     def _with(self, event_count: SupportsInt, columns: Sequence[Any]) -> Self:
-        return replace(self, event_count=int(event_count), **dict(zip(_PER_ENTRY, columns, strict=True)))
+        other = replace(self, event_count=int(event_count), **dict(zip(_PER_ENTRY, columns, strict=True)))
+        vars(other).update(children=self.children, lookups=self.lookups)  # its codes are the same
+        return other
 
 
 def key_of(name: str) -> str:

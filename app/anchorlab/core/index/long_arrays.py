@@ -33,6 +33,7 @@ HELD_BYTES = 16_000_000  # of one array; a longer one goes to a file
 SORTED_AT_ONCE = 2_000_000  # entries
 _HEADER_BYTES = 128  # of a .npy file with one dimension, whatever its length
 _RELEASE_SECONDS = 0.05
+_PARTS_MAPPED = 32
 _MOST_THREADS = 4  # each holds a step
 
 
@@ -61,10 +62,14 @@ def keep_small() -> None:
     """While building, let go of the mapped pages that have been read. They come back by themselves if needed."""
     if (building := _building.get()) and time.monotonic() - building.released_at > _RELEASE_SECONDS:
         release_pages()
-        for reference in _mappings.keyrefs() if hasattr(mmap, "MADV_DONTNEED") else ():
-            if (mapping := reference()) is not None:
-                mapping.madvise(mmap.MADV_DONTNEED)
+        for reference in _mappings.keyrefs():
+            _release(reference())
         building.released_at = time.monotonic()
+
+
+def _release(mapping: mmap.mmap | None) -> None:
+    if mapping is not None and hasattr(mmap, "MADV_DONTNEED"):
+        mapping.madvise(mmap.MADV_DONTNEED)
 
 
 def mapped(array: Array, unsaved: Path | None = None) -> Array:
@@ -213,10 +218,19 @@ def by_key(
     def merge(parts: list[slice]) -> list[Array]:
         if len(parts) == 1:
             return [column[parts[0]] for column in columns]
-        order = grouped(np.concatenate([keys[part] for part in parts]), size)[1]
-        return [np.concatenate([column[part] for part in parts]).take(order) for column in columns]
+        order = grouped(_copied(keys, parts), size)[1]
+        return [_copied(column, parts).take(order) for column in columns]
 
     return on_cores(merge, merges())
+
+
+def _copied(array: Array, parts: Sequence[slice]) -> Array:
+    """Stretches from all over an array. Linux can map 2 MB around each, so the pages are let go of on the way."""
+    copies = []
+    for first in range(0, len(parts), _PARTS_MAPPED):
+        copies.append(np.concatenate([array[part] for part in parts[first : first + _PARTS_MAPPED]]))
+        _release(_mapping_of(array))
+    return np.concatenate(copies)
 
 
 def position_type(length: int) -> DTypeLike:

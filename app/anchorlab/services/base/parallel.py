@@ -1,5 +1,6 @@
 """Run independent tasks on this machine's cores, or on the Dask cluster that the settings name."""
 
+import gc
 import os
 import threading
 import time
@@ -17,6 +18,7 @@ from anchorlab.services.base.settings import Settings
 Task: TypeAlias = Callable[[], None]  # can be pickled, and is safe to run twice
 
 _MOST_CORES = 6  # by default; with more processes, an import could need over 3 GB of memory
+_OBJECTS_PER_COLLECTION = 200_000  # at the default of 700, looking for garbage is a tenth of a task's time
 _POLL_SECONDS = 0.5
 _IDLE_SECONDS = 30  # after which a process ends, also on Windows, which does not tell it that its parent has gone
 _CONNECT_SECONDS = 10
@@ -59,7 +61,7 @@ def _awaited(futures: Sequence[Future[None]], check: Callable[[], None] = lambda
 @contextmanager
 def _on_cores(cores: int, tasks: Sequence[Task]) -> Iterator[Iterator[int]]:
     """loky's processes talk through pipes, and unlike the standard library's do not run the calling script again."""
-    pool = loky.ProcessPoolExecutor(cores, timeout=_IDLE_SECONDS, initializer=_end_with_parent, initargs=(os.getpid(),))
+    pool = loky.ProcessPoolExecutor(cores, timeout=_IDLE_SECONDS, initializer=_prepare, initargs=(os.getpid(),))
     try:
         yield _awaited([pool.submit(task) for task in tasks])
     except BrokenExecutor as error:
@@ -69,6 +71,11 @@ def _on_cores(cores: int, tasks: Sequence[Task]) -> Iterator[Iterator[int]]:
         ) from error
     finally:
         pool.shutdown(kill_workers=True)
+
+
+def _prepare(parent: int) -> None:
+    gc.set_threshold(_OBJECTS_PER_COLLECTION)
+    _end_with_parent(parent)
 
 
 def _end_with_parent(parent: int) -> None:

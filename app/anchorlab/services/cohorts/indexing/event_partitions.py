@@ -82,7 +82,7 @@ def write_event_partitions(
 
 
 def _write(table: pa.Table, starts: Ints, order: Ints, path: Path) -> None:
-    (batch,) = table.replace_schema_metadata().take(order).combine_chunks().to_batches()
+    (batch,) = table.replace_schema_metadata().combine_chunks().take(order).to_batches()
     with path.open("wb") as file, pa.ipc.new_file(file, batch.schema) as writer:
         for start, length in zip(starts[:-1].tolist(), np.diff(starts).tolist(), strict=True):
             writer.write_batch(batch.slice(start, length))

@@ -15,6 +15,7 @@ from anchorlab.core.features.as_of import index_as_of
 from anchorlab.core.features.matrix import Features, build_features, feature_scope
 from anchorlab.core.index.index import Progress, no_progress
 from anchorlab.core.index.long_arrays import building_in
+from anchorlab.core.records.spool import spooling
 from anchorlab.services.base.parallel import cores_of
 from anchorlab.services.base.workspace import Workspace
 from anchorlab.services.cohorts.indexing.build import LONG_ARRAYS, Built, IndexBuilder, Indexed
@@ -89,7 +90,7 @@ def open_index(workspace: Workspace, cohort: Cohort, progress: Progress = no_pro
             return load_saved(Indexed, folder)
         except files.DamagedError:
             raise _ask_for_rebuild(workspace, cohort) from None
-    return load_or_build(Indexed, folder, rebuild)
+    return load_or_build(Indexed, folder, spooling(workspace.home)(rebuild))
 
 
 def reindex(workspace: Workspace, cohort_id: int, progress: Progress) -> None:
