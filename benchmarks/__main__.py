@@ -16,6 +16,7 @@ NAMES = (
     "features",
     "published",
     "scale",
+    "extremes",
     "paper",
     "maps",
     "validation",

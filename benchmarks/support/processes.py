@@ -17,9 +17,9 @@ class Measured:
     peak_gb: float
 
 
-def measure(*arguments: object, home: Path | None = None) -> Measured:
+def measure(*arguments: object, home: Path | None = None, **variables: str) -> Measured:
     """Run Python with these arguments. The peak is that of the one process, as Linux reports it."""
-    environment = os.environ | {"ANCHORLAB_HOME": str(home or ""), "ANCHORLAB_DATABASE_URL": ""}
+    environment = os.environ | {"ANCHORLAB_HOME": str(home or ""), "ANCHORLAB_DATABASE_URL": ""} | variables
     began, before = time.perf_counter(), os.times()
     command = [sys.executable, *map(str, arguments)]
     with subprocess.Popen(

@@ -4,6 +4,7 @@ import re
 from bisect import bisect, bisect_left
 from collections.abc import Sequence
 from functools import lru_cache
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -19,6 +20,8 @@ from anchorlab.core.text.token_stream import TokenStream, spread
 from anchorlab.core.text.tokenizer import Layout, without_accents
 
 _UMLAUTS_WRITTEN_OUT = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue"})
+_MOST_REMEMBERED, _LONGEST_REMEMBERED = 5_000, 2_000  # searches, and the positions of one
+_remembered = WeakKeyDictionary[TokenStream, dict[tuple[str, ...], list[tuple[Spelling, Ints]]]]()
 _SPAN = re.compile(r"(\d+(?:\.\d+)?)(?: ?[-–] ?(\d+(?:\.\d+)?))?")
 
 
@@ -82,10 +85,9 @@ def find_words(index: Index, words: Words, row: int | None = None, ignored: int 
 
 def find_spellings(index: Index, words: Words, row: int | None = None, ignored: int = 0) -> list[tuple[Spelling, Ints]]:
     """As `find_words`, but apart for each way in which the cohort could write the words."""
-    spellings = spellings_of(words.tokens, lambda token: len(spelling_ids(index, token)) > 0)
     occurrences = []
-    for spelling in spellings:
-        positions, length = _occurrences(index, spelling, row), len(spelling.tokens)
+    for spelling, positions in _written_forms(index, words.tokens, row):
+        length = len(spelling.tokens)
         # Capitals are asked of the typed words, so another spelling has to have them throughout.
         for offset in words.capitals if spelling.tokens == words.tokens or not words.capitals else range(length):
             if not spelling.tokens[offset].isdecimal():
@@ -104,12 +106,27 @@ def find_spellings(index: Index, words: Words, row: int | None = None, ignored: 
 def respelling_ids(index: Index, words: Words) -> Ints:
     """The tokens that the cohort uses mostly for other spellings of the words, as "diff" is for cdiff."""
     ids: list[Ints] = [np.zeros(0, np.int64)]
-    for spelling in spellings_of(words.tokens, lambda token: len(spelling_ids(index, token)) > 0):
+    for spelling, positions in _written_forms(index, words.tokens, None):
         if spelling.tokens != words.tokens:
-            uses = len(_occurrences(index, spelling, None))
             tokens = (spelling_ids(index, token) for token in spelling.tokens)
-            ids += [numbers for numbers in tokens if 2 * uses >= _mention_count(index, numbers)]
+            ids += [numbers for numbers in tokens if 2 * len(positions) >= _mention_count(index, numbers)]
     return np.concatenate(ids)
+
+
+def _written_forms(index: Index, tokens: tuple[str, ...], row: int | None) -> list[tuple[Spelling, Ints]]:
+    """Each way in which the cohort could write the tokens, and where it does.
+
+    Every edit searches for every anchor several times, so the results of rare ones are kept as long as the index is.
+    """
+    remembered = _remembered.setdefault(index.stream, {}) if row is None else {}
+    if (forms := remembered.get(tokens)) is None:
+        spellings = spellings_of(tokens, lambda token: len(spelling_ids(index, token)) > 0)
+        forms = [(spelling, _occurrences(index, spelling, row)) for spelling in spellings]
+        if sum(len(positions) for _, positions in forms) <= _LONGEST_REMEMBERED:
+            if len(remembered) >= _MOST_REMEMBERED:
+                remembered.clear()
+            remembered[tokens] = forms
+    return forms
 
 
 def _occurrences(index: Index, spelling: Spelling, row: int | None) -> Ints:
@@ -132,6 +149,7 @@ def _occurrences(index: Index, spelling: Spelling, row: int | None) -> Ints:
         positions = positions[stream.layout[positions + offset] & Layout.JOINED.value != 0]
     for offset in spelling.unhyphenated:
         positions = positions[stream.layout[positions + offset] & Layout.JOINED.value == 0]
+    positions.flags.writeable = False
     return positions
 
 
