@@ -23,6 +23,7 @@ from numpy.typing import NDArray
 
 from anchorlab.core.arrays import Bools, Ints
 from anchorlab.core.records.columns import picked
+from anchorlab.core.records.tables import TEXT
 
 Column: TypeAlias = "pd.Series[Any]"
 Numbers = TypeVar("Numbers", bound=NDArray[Any])
@@ -169,14 +170,15 @@ class SpooledTexts:
 
 def in_arrow(column: Column) -> pa.ChunkedArray:
     """A column of text as Arrow holds it."""
-    texts = pa.array(column.array, pa.large_string())
+    texts = pa.array(column.array)
+    texts = texts if texts.type == pa.large_string() else texts.cast(pa.large_string())
     return texts if isinstance(texts, pa.ChunkedArray) else pa.chunked_array([texts])
 
 
 def text_column(parts: Iterable[Any], index: "pd.Index[Any] | None" = None) -> "pd.Series[str]":
     """Arrow arrays of text, chunked or not, as one column."""
     chunks = [chunk for part in parts for chunk in getattr(part, "chunks", [part])]
-    return pd.Series(pd.array(pa.chunked_array(chunks, pa.large_string()), "str"), index, copy=False)
+    return pd.Series(pd.array(pa.chunked_array(chunks, pa.large_string()), TEXT, copy=False), index, copy=False)
 
 
 def repeated(text: str, index: "pd.Index[Any]") -> "pd.Series[str]":
@@ -208,9 +210,9 @@ def by_batches(function: Callable[..., Column], *columns: Column) -> Column:
     for batch in slices(len(first), size):
         given = [column.iloc[batch] for column in columns]
         result = function(*given)
-        if result.dtype != "str":
+        if result.dtype != TEXT:
             parts.append(result.to_numpy())
-        elif given[0].dtype == "str" and in_arrow(result).equals(in_arrow(given[0])):
+        elif given[0].dtype == TEXT and in_arrow(result).equals(in_arrow(given[0])):
             parts.append(in_arrow(given[0]))
         else:
             parts.append(spooled(in_arrow(result).combine_chunks()))
@@ -243,7 +245,7 @@ def rows_at(rows: pd.DataFrame, positions: Ints) -> pd.DataFrame:
     index = pd.Index(spooled_numbers(rows.index.take(positions).to_numpy()), copy=False)
 
     def taken(column: Column) -> Column:
-        if column.dtype == "str" and column.array.nbytes >= SMALLEST_BYTES:
+        if column.dtype == TEXT and column.array.nbytes >= SMALLEST_BYTES:
             return text_column([texts_at(in_arrow(column), positions)], index)
         if isinstance(column.dtype, np.dtype) and column.dtype.kind != "O":
             return number_column(column.to_numpy()[positions], index)

@@ -1,5 +1,6 @@
 """The rows that every reader yields and that the index is built from."""
 
+import math
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeAlias
 
@@ -9,6 +10,7 @@ from anchorlab.core.arrays import Ints
 
 Unit: TypeAlias = Literal["patient", "stay"]  # what a cohort ranks
 
+TEXT = pd.StringDtype(na_value=math.nan)  # what "str" names, without looking it up for each of many columns
 IDS = ("patient_id", "visit_id")
 NOTE_COLUMNS = (*IDS, "note_id", "note_type", "section", "time", "text", "whole_day")
 EVENT_COLUMNS = (*IDS, "source", "code", "description", "time", "value", "unit", "flag", "event_id", "whole_day")
@@ -31,7 +33,7 @@ def table(columns: tuple[str, ...], rows: pd.DataFrame | None = None) -> pd.Data
             return column.astype("datetime64[s]")
         if name == "whole_day" and is_dated:
             return column.eq(True).fillna(False).astype(bool)
-        return column.astype("str").fillna("")
+        return column if column.dtype == TEXT and not column.hasnans else column.astype(TEXT).fillna("")
 
     return pd.DataFrame({name: typed(name, column) for name, column in shaped.items()}, copy=False)
 

@@ -3,6 +3,9 @@
 import re
 import unicodedata
 from collections.abc import Iterable
+from functools import lru_cache
+
+_LONGEST_REMEMBERED = 60  # characters; what is longer is mostly prose
 
 
 def _words(text: str) -> tuple[str, ...]:
@@ -11,6 +14,11 @@ def _words(text: str) -> tuple[str, ...]:
 
 def normalise(header: str) -> str:
     """A header in lower case with underscores: `Patient ID` and `patient-id` are `patient_id`."""
+    return _remembered(header) if len(header) <= _LONGEST_REMEMBERED else _remembered.__wrapped__(header)
+
+
+@lru_cache(maxsize=2**14)  # each of up to 5,000 headers is asked about many times
+def _remembered(header: str) -> str:
     return re.sub(r"[\W_]+", "_", unicodedata.normalize("NFKC", header).lower()).strip("_")
 
 

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import date, datetime, time
 from decimal import Decimal
@@ -12,9 +12,19 @@ from typing import NamedTuple, Self
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from anchorlab.core.arrays import Ints
-from anchorlab.core.records.spool import by_batches, kept, rows_at, slices, spooled, spooled_numbers, text_column
+from anchorlab.core.records.spool import (
+    by_batches,
+    in_arrow,
+    kept,
+    rows_at,
+    slices,
+    spooled,
+    spooled_numbers,
+    text_column,
+)
 from anchorlab.ingest.source import column_names, files
 from anchorlab.ingest.source.files import File, storable
 from anchorlab.ingest.source.header import Header
@@ -23,6 +33,7 @@ EXACT_DIGITS = 15  # all that a spreadsheet or a double keeps of a number
 NULLS = ("", "NULL", "null", "NaN", "nan", "NaT", "\\N", "#N/A", "#DIV/0!", "#VALUE!", "#REF!")  # never meant as words
 NO_VALUE = (*NULLS, "NA", "N/A", "n/a", "None")  # but NA can be sodium, and None an answer
 _FIRST_ROWS, _BATCH_ROWS, _BATCH_CELLS = 500, 20_000, 2_000_000
+_CELLS_TRIMMED = 50_000  # at once, from several columns
 _SIMPLE = re.compile(r"-?[0-9]{1,4}(?:\.[0-9]{1,2}|\.[0-9]{4,})?|-?0\.[0-9]+|[^\W\d_]{0,20}")
 
 
@@ -106,30 +117,42 @@ def make_table(
     has_pieces = column_names.numbers_lines(headers)
     columns: dict[str, pd.Series[str]] = {}
     written_names, untrimmed, merged_lines = {}, {}, {}
-    blank = pd.Series(True, index=cells.index)
-    for position, written in enumerate(headers):
-        original = cells.iloc[:, position].fillna("")
-        column = by_batches(lambda batch: batch.str.strip(), original)
-        lengths = by_batches(_lengths, column)
-        if len(column):
-            files.check_cell(int(lengths.max()), f"{name}, line {lengths.idxmax()},")
+    blank = np.ones(len(cells), bool)
+    for position, (written, (trimmed, plain, lengths)) in enumerate(zip(headers, _trimmed(cells), strict=False)):
+        if len(lengths):
+            files.check_cell(int(lengths.max()), f"{name}, line {cells.index[int(lengths.argmax())]},")
         if blank.any():
-            blank &= by_batches(lambda batch: batch.str.fullmatch("[-=_]*"), column) & (lengths != 1) & (lengths != 2)
-        column = by_batches(_without_formula_quotes, column)
+            is_ruled = by_batches(lambda batch: batch.str.fullmatch("[-=_]*"), text_column([trimmed]))
+            blank &= is_ruled.to_numpy() & (lengths != 1) & (lengths != 2)
         if column_names.normalise(written) or lengths.any():
             label = base = column_names.normalise(written) or f"column_{position + 1}"
             repeat = 1
             while label in columns:
                 repeat += 1
                 label = f"{base}_{repeat}"
-            columns[label], written_names[label] = column, written.strip()
+            columns[label], written_names[label] = text_column([plain], cells.index), written.strip()
             if has_pieces:
+                original = cells.iloc[:, position].fillna("")
                 untrimmed[label] = kept(original.to_frame(), by_batches(_lengths, original) != lengths).iloc[:, 0]
             if merged and position in merged:
                 merged_lines[label] = merged[position]
     rows = pd.DataFrame(columns, index=cells.index, copy=False)
     rows = kept(rows, ~blank)
     return Table(name, rows, written_names=written_names, untrimmed=untrimmed, merged=merged_lines)
+
+
+def _trimmed(cells: pd.DataFrame) -> Iterator[tuple[pa.ChunkedArray, pa.ChunkedArray, Ints]]:
+    """Each column trimmed, then also without formulas' quotes, and its trimmed lengths.
+
+    Short columns are put end to end, because each call to pandas has a fixed cost and there can be thousands.
+    """
+    rows, remaining = len(cells), (in_arrow(column) for _, column in cells.items())
+    while group := list(islice(remaining, max(1, _CELLS_TRIMMED // max(rows, 1)))):
+        trimmed = by_batches(lambda batch: batch.fillna("").str.strip(), text_column(group))
+        lengths = by_batches(_lengths, trimmed).to_numpy()
+        both = in_arrow(trimmed), in_arrow(by_batches(_without_formula_quotes, trimmed))
+        for start in (number * rows for number in range(len(group))):
+            yield both[0].slice(start, rows), both[1].slice(start, rows), lengths[start : start + rows]
 
 
 def _lengths(cells: "pd.Series[str]") -> "pd.Series[int]":
@@ -171,6 +194,9 @@ def as_text(value: object) -> str:
 
 def without_placeholders(column: "pd.Series[str]", placeholders: Sequence[str] = NO_VALUE) -> "pd.Series[str]":
     """The column with "" for NA, NULL and the like, where those can only mean that there is no value."""
+    words = pa.array(filter(None, placeholders), pa.large_string())
+    if not pc.any(pc.is_in(in_arrow(column), words)).as_py():
+        return column
     return by_batches(lambda cells: cells.mask(cells.isin(placeholders), ""), column)
 
 
@@ -192,8 +218,9 @@ def sample(column: "pd.Series[str]", size: int) -> "pd.Series[str]":
 
 def are_simple(values: "pd.Series[str]") -> bool:
     """Whether all are small numbers or single words, which spares asking if they are prose, dates or addresses."""
-    batches = (values.array[batch] for batch in slices(len(values), values.array.nbytes))
-    return len(values) > 0 and all(all(map(_SIMPLE.fullmatch, batch.unique().to_numpy())) for batch in batches)
+    cells = in_arrow(values)
+    batches = (cells[start : start + _BATCH_ROWS] for start in range(0, len(cells), _BATCH_ROWS))
+    return len(cells) > 0 and all(all(map(_SIMPLE.fullmatch, batch.unique().to_pylist())) for batch in batches)
 
 
 def share_matching(values: "pd.Series[str]", pattern: str) -> float:

@@ -29,14 +29,16 @@ def footers(table: Table, patients: "pd.Series[str]") -> list[int]:
     ordinary = patients.str.fullmatch(ORDINARY_ID)
     odd = patients[~ordinary & ~patients.isin(NO_VALUE)]
     lines = set(odd.index[odd.isin([written for written in odd.unique() if FOOTER.match(written)])])
-    alone = odd.index[((on_lines(table.rows, odd.index) != "").sum(axis=1) == 1) & (len(table.columns) > 1)]
+    alone = odd.index[:0]
+    if len(odd) and len(table.columns) > 1:
+        alone = odd.index[(on_lines(table.rows, odd.index) != "").sum(axis=1) == 1]
     judged = ordinary.to_numpy()[~ordinary.index.isin([*lines, *alone])]
     has_rule = len(judged) > 0 and judged[: len(judged) // 2 + 1].mean() > 0.7  # ids have digits and no spaces
     if has_rule:
         lines.update(alone)
     first_ids = rows_at(patients.to_frame(), np.flatnonzero(ordinary)[:1_000]).iloc[:, 0]
     forms = first_ids.str.replace(r"\d+", "0", regex=True).value_counts()
-    for line, *cells in table.rows.iloc[1:].tail(_LAST_ROWS).iloc[::-1].itertuples():
+    for line, *cells in reversed(list(table.rows.iloc[max(1, len(table.rows) - _LAST_ROWS) :].itertuples(name=None))):
         filled, patient = [cell for cell in cells if cell], patients[line]
         is_sparse = 2 * len(filled) <= len(cells) + 1 or filled[0] == patient
         unlike_others = has_rule and forms.get(re.sub(r"\d+", "0", patient), 0) <= 1 < forms.max()

@@ -20,8 +20,8 @@ import numpy as np
 from anchorlab.core.arrays import Floats, Ints, starts_of
 from anchorlab.core.errors import UserError
 from anchorlab.core.prose import counted
-from anchorlab.core.records.spool import number_column, slices, spooled_numbers
-from anchorlab.core.records.tables import Records
+from anchorlab.core.records.spool import in_arrow, number_column, slices, spooled_numbers, text_column
+from anchorlab.core.records.tables import IDS, Records
 from anchorlab.ingest.values.dates import parse_stamps, zoned_iso
 from anchorlab.ingest.values.zone_syntax import ISO_TIME, ISO_ZONE
 
@@ -178,6 +178,7 @@ def without_zones(zoned: Records) -> Records:
 
 
 def _has_zones(zoned: Records) -> bool:
-    return any(part["offset"].notna().any() for part in (zoned.notes, zoned.events)) or any(
-        zoned.patients[name].str.fullmatch(ISO_TIME + ISO_ZONE).any() for name in zoned.attributes
-    )
+    if any(part["offset"].notna().any() for part in (zoned.notes, zoned.events)):
+        return True
+    cells = text_column(in_arrow(column) for name, column in zoned.patients.items() if name not in IDS)
+    return bool(cells.str.fullmatch(ISO_TIME + ISO_ZONE).any())
