@@ -90,3 +90,15 @@ def test_a_new_event_reads_only_its_patients_events(workspace, as_if_small, monk
     assert (counts, events.units, len(events.translated)) == ([6], ["", "mEq/L", "mmol/L"], 2)
     as_if_small()
     assert_same(events, index_of(stored_records(workspace, cohort)).events)
+
+
+def test_events_that_come_patient_by_patient_are_written_to_the_partitions_once(workspace):
+    described = {"source": "lab", "code": "k", "description": "Potassium " * 2_000}
+    events = [described | {"patient_id": f"p{row:02}", "value": str(value)} for row in range(10) for value in range(6)]
+    sizes = []
+
+    def measure(*_):
+        sizes.append(sum(file.stat().st_size for file in workspace.derived.rglob("events-*.arrow")))
+
+    import_records(workspace, "ward", records_of([], events), progress=measure)
+    assert 1 < max(sizes) / (len(events) * len(described["description"])) < 1.5

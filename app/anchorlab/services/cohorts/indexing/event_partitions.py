@@ -1,6 +1,7 @@
 """Partitions of events: those of some whole rows, in a folder from which any process or machine can read them."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -82,7 +83,8 @@ def write_event_partitions(
 
 
 def _write(table: pa.Table, starts: Ints, order: Ints, path: Path) -> None:
-    (batch,) = table.replace_schema_metadata().combine_chunks().take(order).to_batches()
+    """Each batch is a copy, not a slice: for an empty slice Arrow writes all the text of the whole."""
+    (batch,) = table.replace_schema_metadata().combine_chunks().to_batches()
     with path.open("wb") as file, pa.ipc.new_file(file, batch.schema) as writer:
-        for start, length in zip(starts[:-1].tolist(), np.diff(starts).tolist(), strict=True):
-            writer.write_batch(batch.slice(start, length))
+        for start, stop in pairwise(starts.tolist()):
+            writer.write_batch(batch.take(order[start:stop]))

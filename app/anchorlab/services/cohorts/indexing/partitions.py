@@ -57,7 +57,7 @@ def _written(log: Log, notes: Ints, note_row: Ints, texts: Texts, folder: Path) 
     table = pa.table({"row": note_row, "section": columns["section"], "text": columns["text"]})
     folder.mkdir()
     with (folder / _NOTES).open("wb") as file, pa.ipc.new_file(file, table.schema) as writer:
-        writer.write(table)
+        writer.write(table.combine_chunks())
     return Partition(folder, notes[order])
 
 
