@@ -92,13 +92,14 @@ def test_a_new_event_reads_only_its_patients_events(workspace, as_if_small, monk
     assert_same(events, index_of(stored_records(workspace, cohort)).events)
 
 
-def test_events_that_come_patient_by_patient_are_written_to_the_partitions_once(workspace):
-    described = {"source": "lab", "code": "k", "description": "Potassium " * 2_000}
-    events = [described | {"patient_id": f"p{row:02}", "value": str(value)} for row in range(10) for value in range(6)]
+def test_events_that_come_patient_by_patient_take_no_room_in_other_partitions(workspace, as_if_small, monkeypatch):
+    as_if_small()
+    monkeypatch.setattr(event_partitions, "PARTITION_EVENTS", 500)
+    events = [{"patient_id": str(at // 500), "source": "lab", "code": "k", "value": str(at)} for at in range(5_000)]
     sizes = []
 
     def measure(*_):
         sizes.append(sum(file.stat().st_size for file in workspace.derived.rglob("events-*.arrow")))
 
     import_records(workspace, "ward", records_of([], events), progress=measure)
-    assert 1 < max(sizes) / (len(events) * len(described["description"])) < 1.5
+    assert 50 < max(sizes) / len(events) < 200

@@ -83,7 +83,7 @@ def write_event_partitions(
 
 
 def _write(table: pa.Table, starts: Ints, order: Ints, path: Path) -> None:
-    """Each batch is a copy, not a slice: for an empty slice Arrow writes all the text of the whole."""
+    """Each batch is a copy, since for an empty slice of text, Arrow writes the offsets of every row."""
     (batch,) = table.replace_schema_metadata().combine_chunks().to_batches()
     with path.open("wb") as file, pa.ipc.new_file(file, batch.schema) as writer:
         for start, stop in pairwise(starts.tolist()):
