@@ -1,6 +1,7 @@
 """The `import` command."""
 
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Annotated, get_args
 
@@ -19,7 +20,7 @@ from anchorlab.ingest.source.files import UTF8
 from anchorlab.services.admin.ledger import check_not_erased
 from anchorlab.services.base.workspace import open_workspace
 from anchorlab.services.cohorts.cohorts import cohort_if_any
-from anchorlab.services.imports.add_records import add_in_turn, preview_changes, settings_for
+from anchorlab.services.imports.add_records import add_in_turn, add_records, preview_changes, settings_for
 from anchorlab.services.imports.identifiers import stored_identifiers
 from anchorlab.services.imports.language_fit import evident_languages
 from anchorlab.services.imports.outcome import ImportReport, report_of
@@ -101,17 +102,17 @@ def import_(
             check_not_erased(workspace, published, reading.records, began)
             save_mapping(db, published.id, reading.mapping)
 
-        imported = add_in_turn(
+        add = partial(
+            add_records,
             workspace,
-            base,
-            settings,
-            reading.records,
-            progress,
-            finish,
+            records=reading.records,
+            progress=progress,
+            finish=finish,
             origins=reading.origins,
             author=author(),
             only_adds=only_add,
         )
+        imported = add_in_turn(workspace, base, settings, add)
         entry.place = AccessScope(imported.cohort.id, imported.cohort.name)
     report = report_of(reading, imported)
     _tell_report(report, rejected)

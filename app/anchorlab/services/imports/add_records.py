@@ -1,6 +1,6 @@
 """Add records to a new or an existing cohort."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -74,27 +74,21 @@ def import_records(
     """Add records to the cohort of this name, which is created if it is new."""
     base = cohort_if_any(workspace, name)
     settings = replace(settings_for(workspace, base, name, languages, unit), synthetic=synthetic)
-    return add_in_turn(workspace, base, settings, records, progress, origins=origins)
+    add = partial(add_records, workspace, records=records, progress=progress, origins=origins)
+    return add_in_turn(workspace, base, settings, add)
 
 
 def add_in_turn(
     workspace: Workspace,
     base: Cohort | None,
     settings: CohortSettings,
-    records: Records,
-    progress: Progress = no_progress,
-    finish: Finish | None = None,
-    *,
-    origins: Sequence[SourceTable] = (),
-    author: str = "",
-    only_adds: bool = False,
+    add: Callable[[Cohort | None, CohortSettings], Imported],
 ) -> Imported:
-    """`add_records`, after any change that gets in first. That can be another import that creates the same cohort."""
-    add = partial(add_records, workspace, origins=origins, author=author, only_adds=only_adds)
+    """Call `add`, and again after any change that gets in first. That can be an import that creates the same cohort."""
     if base is None:
         try:
             with spooling(workspace.home):
-                return add(None, settings, records, progress, finish)
+                return add(None, settings)
         except UserError:
             base = cohort_if_any(workspace, settings.name)
             if base is None or (base.unit, base.languages) != (settings.unit, settings.languages):
@@ -105,8 +99,7 @@ def add_in_turn(
 
     def add_to(current: Cohort) -> Imported:
         now = CohortSettings.of(current)
-        followed = replace(settings, **{name: getattr(now, name) for name in kept})
-        return add(current, followed, records, progress, finish)
+        return add(current, replace(settings, **{name: getattr(now, name) for name in kept}))
 
     return in_turn(workspace, base, add_to)
 
