@@ -228,8 +228,8 @@ def number_column(numbers: NDArray[Any], index: "pd.Index[Any] | None" = None) -
 
 def texts_at(texts: pa.ChunkedArray, positions: Ints) -> pa.ChunkedArray:
     """The texts at these positions, spooled. A long run of consecutive ones stays where it is."""
-    chunks = []
-    for batch in slices(len(positions), len(positions) * texts.nbytes // max(len(texts), 1)):
+    chunks, size = [], texts.get_total_buffer_size()  # `nbytes` would read from every chunk
+    for batch in slices(len(positions), len(positions) * size // max(len(texts), 1)):
         some = positions[batch]
         if len(some) and (np.diff(some) == 1).all():
             chunks += texts[some[0] : some[-1] + 1].chunks
@@ -245,7 +245,7 @@ def rows_at(rows: pd.DataFrame, positions: Ints) -> pd.DataFrame:
     index = pd.Index(spooled_numbers(rows.index.take(positions).to_numpy()), copy=False)
 
     def taken(column: Column) -> Column:
-        if column.dtype == TEXT and column.array.nbytes >= SMALLEST_BYTES:
+        if column.dtype == TEXT and (len(column) >= SMALLEST_BYTES or column.array.nbytes >= SMALLEST_BYTES):
             return text_column([texts_at(in_arrow(column), positions)], index)
         if isinstance(column.dtype, np.dtype) and column.dtype.kind != "O":
             return number_column(column.to_numpy()[positions], index)
