@@ -1,4 +1,4 @@
-"""Find every patient who has a condition, from a few anchors. docs/api.md describes the Python API."""
+"""Find every patient who has a condition, from a few anchors. docs/reference/api.md describes the Python API."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING

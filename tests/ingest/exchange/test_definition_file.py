@@ -78,7 +78,7 @@ def test_only_a_file_that_uses_something_new_has_the_new_version():
 
 def test_the_published_schema_is_current():
     published = (ROOT / "docs" / "definition.schema.json").read_text()
-    assert published == json_schema(), "write it again, as docs/sharing.md says"
+    assert published == json_schema(), "write it again, as docs/reference/sharing.md says"
     assert all(part["additionalProperties"] is False for part in json.loads(published)["$defs"].values())
 
 
@@ -172,5 +172,5 @@ def test_utf_16_without_its_mark_is_refused_and_not_misread():
 
 
 def test_the_example_in_the_docs_is_a_definition():
-    example = (ROOT / "docs" / "sharing.md").read_text().split("```json\n")[1].split("```")[0]
+    example = (ROOT / "docs" / "reference" / "sharing.md").read_text().split("```json\n")[1].split("```")[0]
     assert write_own(read_definition(example.encode())) == example

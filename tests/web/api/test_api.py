@@ -23,7 +23,7 @@ from harness.exporting import as_json, write_files
 from tests.support.building import definition_of, records_of
 from tests.support.people import TESTER, Site
 
-DOCS = Path(__file__).parents[3] / "docs"
+DOCS = Path(__file__).parents[3] / "docs" / "reference"
 one_database = pytest.mark.parametrize("database_url", [None])
 
 

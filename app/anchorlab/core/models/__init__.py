@@ -1,1 +1,1 @@
-"""The ranking methods, and the linear model that they fit. docs/method.md explains them."""
+"""The ranking methods, and the linear model that they fit. docs/methods/ranking.md explains them."""

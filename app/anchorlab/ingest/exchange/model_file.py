@@ -158,7 +158,7 @@ class WeightsSchema(BaseModel):
 
 
 class ModelFile(BaseModel):
-    """The whole file. docs/scoring.md describes its fields."""
+    """The whole file. docs/reference/scoring.md describes its fields."""
 
     format: Literal["anchorlab-model"]
     version: Literal[1, 2]

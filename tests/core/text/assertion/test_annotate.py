@@ -279,7 +279,7 @@ def test_examples_are_marked_in_any_case_and_beside_other_languages(language, ex
 
 
 def test_the_examples_in_the_manual_hold():
-    manual = (Path(__file__).parents[4] / "docs" / "context.md").read_text("utf-8")
+    manual = (Path(__file__).parents[4] / "docs" / "reference" / "context.md").read_text("utf-8")
     rows = re.findall(
         r"^\| (negated|historical|someone else|hypothetical|uncertain|resolved|none) \| (.*) \|$", manual, re.MULTILINE
     )

@@ -8,7 +8,7 @@ from anchorlab.core.text.assertion.cues import builtin_languages, load_cues
 from anchorlab.core.text.assertion.roles import Grammar, Reach
 from anchorlab.core.text.assertion.status import Assertion
 
-MANUAL = (Path(__file__).parents[4] / "docs" / "cue-lists.md").read_text("utf-8")
+MANUAL = (Path(__file__).parents[4] / "docs" / "reference" / "cue-lists.md").read_text("utf-8")
 
 
 def test_ten_languages_are_built_in_and_norwegian_has_three_codes():

@@ -1,4 +1,4 @@
-"""What the term judge is told about each candidate. docs/method.md lists the signals."""
+"""What the term judge is told about each candidate. docs/methods/ranking.md lists the signals."""
 
 from dataclasses import dataclass
 

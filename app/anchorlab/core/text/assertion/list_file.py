@@ -1,4 +1,4 @@
-"""Read and check a cue list's TOML file. docs/cue-lists.md describes the format."""
+"""Read and check a cue list's TOML file. docs/reference/cue-lists.md describes the format."""
 
 import re
 import tomllib

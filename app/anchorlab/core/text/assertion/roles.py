@@ -1,4 +1,4 @@
-"""The roles that a phrase can have in a cue list. docs/cue-lists.md explains each, as a field of the list."""
+"""The roles that a phrase can have in a cue list. docs/reference/cue-lists.md explains each, as a field of the list."""
 
 from enum import IntFlag, auto
 
