@@ -87,9 +87,9 @@ def test_a_phenotypes_settings_codes_and_checkup(workspace, phenotype, page, def
 
     sheet.get_by_label("New in this stay").check()
     sheet.get_by_label("vital", exact=True).uncheck()
-    sheet.get_by_label("Cut points").fill("age > 65\nASA >= 3\n")
-    sheet.get_by_label("Hidden companions").fill("muddled")
     sheet.get_by_text("Advanced").click()
+    sheet.get_by_label("Your own limits").fill("age > 65\nASA >= 3\n")
+    sheet.get_by_label("must ignore").fill("muddled")
     sheet.get_by_label("Resample").check()
     others = Definition.typed(["confused", "disoriented"])
     edit_definition(workspace, phenotype.id, lambda _: others, "Meanwhile", "someone else")

@@ -21,6 +21,7 @@ def test_a_clinician_sets_a_moment_and_releases(workspace, cohort, server, page)
     here = f"/phenotypes/{phenotype.id}"
     page.goto(here)
     page.get_by_role("button", name="Settings", exact=True).click()
+    page.get_by_text("Advanced").click()
     page.get_by_label("For training only: icd10").check()
     page.get_by_label("Score as of a moment").check()
     page.get_by_label("hours after").fill("72")

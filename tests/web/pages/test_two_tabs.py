@@ -74,6 +74,7 @@ def test_training_only_and_as_of_are_both_kept_and_named(workspace, phenotype, t
     both = tabs(f"/phenotypes/{phenotype.id}")
     for tab, box in zip(both, ("For training only: icd10", "Score as of a moment"), strict=True):
         tab.get_by_role("button", name="Settings", exact=True).click()
+        tab.get_by_text("Advanced").click()
         tab.get_by_label(box).check()
     for tab in both:
         tab.locator("#sheet").get_by_role("button", name="Save").click()

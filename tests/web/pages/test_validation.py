@@ -132,7 +132,7 @@ def test_a_tuning_sample_sets_the_cutoff_for_the_best_f1(workspace, cohort, phen
     best = {patient.patient_id for patient in open_review(workspace, sample).patients if patient.rank <= 12}
     answer_all(workspace, cohort, sample, best)
     page.goto(f"/phenotypes/{phenotype.id}/validate")
-    page.get_by_role("button", name="Set it for the best F1").click()
+    page.get_by_role("button", name="Set it for the best balance").click()
     eventually(lambda: chosen_cutoff(workspace, phenotype.id))
     assert (chosen_cutoff(workspace, phenotype.id).top, chosen_cutoff(workspace, phenotype.id).aim) == (
         12,
