@@ -71,10 +71,17 @@ def _direct_verdicts(clauses: Clauses, reach: Ints) -> None:
         is_query = clauses.kinds.question[clauses.at(start)]
         leads = _name_follows(clauses, chosen) & ~(is_query & clauses.batch.written(start, Layout.JOINED))
         # The words after a question may be its answer, so it is in doubt only if there are none.
-        trails = ~leads & ~(
-            is_query & ~(clauses.kinds.ends_sentence | clauses.kinds.comma | clauses.kinds.closes)[clauses.at(stop)]
-        )
+        is_last = (clauses.kinds.ends_sentence | clauses.kinds.comma | clauses.kinds.closes)[clauses.at(stop)]
+        trails = ~leads & (~is_query | is_last | _heading_follows(clauses, stop))
         reach[chosen] |= np.select([leads, trails], [Reach.NEXT_PHRASE.value, Reach.PREVIOUS_PHRASE.value], 0)
+
+
+def _heading_follows(clauses: Clauses, gaps: Ints) -> Bools:
+    """Whether a line begins at each gap with a label that names no speaker, as "A:" and "Patient:" do."""
+    end = clauses.next_end(gaps + 1)
+    in_capitals = clauses.batch.written(gaps, Layout.CAPITALS) & ~clauses.kinds.one_character[clauses.at(gaps)]
+    is_name = (in_capitals | (clauses.word_count(gaps, end) > 1)) & ~holds(clauses.starts(Grammar.SUBJECTS), gaps)
+    return np.asarray(clauses.starts_line(gaps) & clauses.kinds.colon[clauses.at(end)] & is_name)
 
 
 def _direct_signs(clauses: Clauses, reach: Ints) -> None:
