@@ -46,6 +46,13 @@ class CueList:
         return frozenset(token for phrase in self.phrases for token in phrase)
 
     @cached_property
+    def cue_tokens(self) -> frozenset[str]:
+        """The tokens of the phrases, less the conditions that some name: the "fall" of "fall precautions"."""
+        names = {Assertion.HYPOTHETICAL: Reach.OWN_FIRST_WORDS.value}.items()
+        cues = (phrase[-1:] if names <= roles.items() else phrase for phrase, roles in self.phrases.items())
+        return frozenset(token for cue in cues for token in cue)
+
+    @cached_property
     def by_first_token(self) -> dict[str, list[Phrase]]:
         """The phrases that begin with each token."""
         return {first: list(phrases) for first, phrases in groupby(sorted(self.phrases), lambda phrase: phrase[0])}

@@ -15,7 +15,7 @@ def language_evidence(stream: TokenStream, cues: Cues) -> Ints:
     if len(evidence) == 1:  # there is nothing to decide
         return evidence
     for row, cue_list in zip(evidence, cues.lists, strict=True):
-        row[among(stream, cue_list.tokens.intersection(stream.vocabulary)) & stream.is_word] = 1
+        row[among(stream, cue_list.cue_tokens.intersection(stream.vocabulary)) & stream.is_word] = 1
         row[among(stream, cue_list.common)] = COMMON_WORD_WEIGHT
     return evidence
 
