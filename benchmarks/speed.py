@@ -62,7 +62,7 @@ def run(data_folder: Path | None) -> None:
 
 
 def _create(server: Server, name: str) -> str:
-    return server.client.post("/cohorts/1/phenotypes", data={"name": name}).headers["location"]
+    return server.client.post("/cohorts/1/phenotypes", data={"name": name}).headers["location"].removesuffix("/start")
 
 
 def _settle(server: Server, here: str) -> None:

@@ -2,12 +2,12 @@
 import { bind } from "../base/keys.js";
 import { hasMarks, jump, showFirstMark } from "../base/marks.js";
 import { $, $$, linkButton, toast } from "../base/requests.js";
+import { loader, say } from "./cards.js";
 import { post, send, unsent } from "./outbox.js";
 
 // The page holds AHEAD cards, and as many again as were answered lately, so that a fast reviewer outlasts a hiccup.
 const AHEAD = 10;
 const LATELY_MS = 5000;
-const RELOAD_MS = 1000;
 
 const urls = $("#queue").dataset;
 const stage = $("#card");
@@ -16,7 +16,7 @@ const hand = []; // unanswered; the first is on show
 const answered = [];
 const kept = []; // the ids of cards that were passed over, and are not to come again
 let lastSent;
-const state = { shown: null, loading: false, finished: null, loadError: "", saveError: "", saved: "" };
+const state = { shown: null, finished: null, loadError: "", saveError: "", saved: "" };
 
 function show() {
   const [card] = hand;
@@ -39,32 +39,22 @@ function show() {
   if (card) showFirstMark(stage);
 }
 
-/** A screen reader repeats a live region whenever it is set. */
-function say(selector, text) {
-  if ($(selector).textContent !== text) $(selector).textContent = text;
-}
-
 const holding = () => [...hand.map((card) => card.id), ...unsent().map((values) => values.card), ...kept];
 const wanted = () => AHEAD + answered.filter((card) => performance.now() - card.answeredAt < LATELY_MS).length;
 
-async function load() {
-  if (state.loading) return;
-  state.loading = true;
-  try {
-    while (state.finished === null && hand.length < wanted()) {
-      const { cards, progress, finished } = await post(urls.next, holding().map((id) => ["holding", id]));
-      hand.push(...cards.filter((card) => !holding().includes(card.id)));
-      if (!answered.length) $("#progress").innerHTML = progress;
-      Object.assign(state, { finished: cards.length ? null : finished, loadError: "" });
-      show();
-    }
-  } catch (error) {
-    state.loadError = error.message;
-    setTimeout(load, RELOAD_MS);
-  }
-  state.loading = false;
-  show();
-}
+const load = loader({
+  wantsMore: () => state.finished === null && hand.length < wanted(),
+  async fetchMore() {
+    const { cards, progress, finished } = await post(urls.next, holding().map((id) => ["holding", id]));
+    hand.push(...cards.filter((card) => !holding().includes(card.id)));
+    if (!answered.length) $("#progress").innerHTML = progress;
+    state.finished = cards.length ? null : finished;
+  },
+  report(loadError) {
+    state.loadError = loadError;
+    show();
+  },
+});
 
 async function store(url, values, saved, onRefusal) {
   const sent = send(url, values, (error) => {

@@ -2,22 +2,17 @@
 import { bind } from "../base/keys.js";
 import { jump, showFirstMark } from "../base/marks.js";
 import { $, $$, fill, here, toast } from "../base/requests.js";
+import { loader, say } from "../review/cards.js";
 import { post, send, unsent } from "../review/outbox.js";
 
 const AHEAD = 3; // questions kept ready behind the one on show
-const RELOAD_MS = 1000;
 const ANSWER_WORDS = { yes: "yes", no: "no", unsure: "not sure" };
 
 const url = `${here}/teach`;
 const stage = $("#card");
 let hand = []; // the first is on show. Each knows the fit that chose it
 const answered = [];
-const state = { shown: null, fit: null, loading: false, finished: null, loadError: "", saveError: "", lastAnswer: "" };
-
-/** A screen reader repeats a live region whenever it is set. */
-function say(selector, text) {
-  if ($(selector).textContent !== text) $(selector).textContent = text;
-}
+const state = { shown: null, fit: null, finished: null, loadError: "", saveError: "", lastAnswer: "" };
 
 function show() {
   const [card] = hand;
@@ -41,32 +36,26 @@ function show() {
 // A new fit has learned from the answers, so its questions go ahead of the older ones. The one on show stays.
 const upToDate = () => hand.filter((card, position) => position === 0 || card.fit === state.fit);
 
-async function load() {
-  if (state.loading) return;
-  state.loading = true;
-  try {
-    while (state.finished === null && upToDate().length <= AHEAD) {
-      const holding = [...upToDate(), ...unsent()].map(({ key }) => ["holding", key]);
-      const [answeredBefore, fitBefore] = [answered.length, state.fit];
-      const { card, fit, finished } = await post(`${url}/next`, holding);
-      state.loadError = "";
-      if (state.fit !== fitBefore && state.fit !== fit) continue; // overtaken by a newer fit
-      state.fit = fit;
-      const kept = upToDate();
-      if (!card) [hand, state.finished] = [kept, finished];
-      else if (![...kept, ...answered.slice(answeredBefore).map((given) => given.card)].some(({ key }) => key === card.key)) {
-        const older = hand.filter((other) => !kept.includes(other) && other.key !== card.key);
-        hand = [...kept, { ...card, fit }, ...older].slice(0, AHEAD + 1);
-      }
-      show();
+const load = loader({
+  wantsMore: () => state.finished === null && upToDate().length <= AHEAD,
+  async fetchMore() {
+    const holding = [...upToDate(), ...unsent()].map(({ key }) => ["holding", key]);
+    const [answeredBefore, fitBefore] = [answered.length, state.fit];
+    const { card, fit, finished } = await post(`${url}/next`, holding);
+    if (state.fit !== fitBefore && state.fit !== fit) return; // overtaken by a newer fit
+    state.fit = fit;
+    const kept = upToDate();
+    if (!card) [hand, state.finished] = [kept, finished];
+    else if (![...kept, ...answered.slice(answeredBefore).map((given) => given.card)].some(({ key }) => key === card.key)) {
+      const older = hand.filter((other) => !kept.includes(other) && other.key !== card.key);
+      hand = [...kept, { ...card, fit }, ...older].slice(0, AHEAD + 1);
     }
-  } catch (error) {
-    state.loadError = error.message;
-    setTimeout(load, RELOAD_MS);
-  }
-  state.loading = false;
-  show();
-}
+  },
+  report(loadError) {
+    state.loadError = loadError;
+    show();
+  },
+});
 
 async function store(path, { card, answer }) {
   const retrying = (error) => {

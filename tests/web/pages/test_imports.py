@@ -248,7 +248,7 @@ def test_from_a_messy_spreadsheet_to_a_ranked_list_and_on(page, workspace, ward,
     click("New phenotype")
     page.get_by_label("Name").fill("Pain")
     click("Create")
-    page.wait_for_url("**/phenotypes/*")
+    page.get_by_role("link", name="Skip to the workbench").click()
     page.fill("#anchor-box", "pain")
     page.keyboard.press("Enter")
     expect(page.locator("#rows .score").first).to_contain_text(re.compile(r"\d\.\d\d"))

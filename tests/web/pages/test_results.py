@@ -25,9 +25,9 @@ def test_from_a_published_file_of_reports_to_a_results_package(shared, page):
     page.get_by_role("button", name="New phenotype").click(timeout=300_000)  # after the import
     page.get_by_role("dialog").get_by_label("Name").fill("Cardiomegaly")
     page.keyboard.press("Enter")
-    expect(page.locator("#patient h2")).to_be_visible()
-    page.get_by_label("Add an anchor").fill("cardiomegaly")
-    page.keyboard.press("Enter")
+    expect(page.get_by_role("checkbox", name="cardiomegaly the name")).to_be_checked()
+    page.get_by_role("button", name="Add and teach").click()
+    page.get_by_role("link", name="Workbench", exact=True).click()
     expect(page.get_by_role("button", name="Settings of cardiomegaly")).to_be_visible()
 
     page.get_by_role("link", name="Results", exact=True).click()

@@ -31,6 +31,7 @@ def test_the_anchor_loop_survives_a_restart(cohort, server, page):
     page.get_by_role("button", name="New phenotype").click()
     page.get_by_role("dialog").get_by_label("Name").fill("Delirium")
     page.get_by_role("button", name="Create").click()
+    page.get_by_role("link", name="Skip to the workbench").click()
     expect(page.locator("#rows > li")).to_have_count(30)
     unranked = listed(page)
 

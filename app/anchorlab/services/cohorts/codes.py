@@ -72,7 +72,7 @@ def _matches(tree: CodeTree, search: str) -> list[int]:
     texts = _texts(tree)
     for word in key_of(search).split()[:_MAX_SEARCH_WORDS]:
         stem = re.sub(r"\.x+$|[.*]", "", word)
-        texts = texts[texts.str.contains(rf"(?:^|[ :(\[/\"-]){re.escape(stem)}")]
+        texts = texts[texts.str.contains(rf"(?:^|[ :(\[/\"_-]){re.escape(stem)}")]
     return list(texts.index)
 
 

@@ -8,6 +8,8 @@ from typing import Literal, TypeAlias
 import numpy as np
 import pandas as pd
 
+from anchorlab.core.anchors.anchoring import find_hits
+from anchorlab.core.anchors.definition import Anchor
 from anchorlab.core.index.codes import named_codes
 from anchorlab.core.index.index import Index
 from anchorlab.core.index.query import Code, Range, Words, parse
@@ -15,7 +17,7 @@ from anchorlab.core.prose import counted
 from anchorlab.core.ranking.questions import Question
 from anchorlab.services.base.workspace import Workspace
 from anchorlab.services.cohorts.indexing.indexes import open_index
-from anchorlab.services.phenotypes.cutoffs import chosen_cutoff, selected_rows
+from anchorlab.services.phenotypes.cutoffs import chosen_cutoff, selected_by
 from anchorlab.services.phenotypes.fits import current_fit
 from anchorlab.services.phenotypes.labels import labels_of
 from anchorlab.services.phenotypes.phenotypes import get_phenotype
@@ -40,10 +42,10 @@ class WordedQuestion:
 
 @dataclass(frozen=True)
 class TeachingProgress:
-    """Where a list stands. `missing` estimates the cases outside it; it is None unless the scores are chances."""
+    """Where a list stands. How many cases it misses cannot be told from the scores, but only from a sample."""
 
     selected: int
-    missing: int | None
+    anchored: int  # of those
     settled: bool  # more answers are unlikely to change the list
     answered: int  # the terms with an answer, and the patients with a label
     fixed_length: bool  # a cut-off was chosen, so answers change who is on the list but not how many
@@ -96,7 +98,7 @@ def worded(state: WorkbenchState, question: Question) -> WordedQuestion:
             sentence = f"Does “{words}” mean {name}?"
         case _:
             sentence = f"Does “{question.term}” mean {name}?"
-    return WordedQuestion("term", question.term, "", sentence, question.patients)
+    return WordedQuestion("term", question.term, "", sentence, _new_patients(state, question.term))
 
 
 def questions_table(questions: list[WordedQuestion], cohort: Cohort) -> pd.DataFrame:
@@ -117,16 +119,11 @@ def teaching_progress(state: WorkbenchState) -> TeachingProgress | None:
     if (fit := state.fit) is None:
         return None
     chosen, outlook = chosen_cutoff(state.workspace, state.phenotype.id), fit.ranking.outlook
-    selected, missing = selected_rows(fit, chosen), None
-    if outlook:
-        # The outlook is that of the suggested list, which a chosen cut-off lengthens or shortens.
-        chances = np.nan_to_num(fit.ranking.score)
-        gained = chances[selected].sum() - chances[selected_rows(fit, None)].sum()
-        missing = _roughly(max(outlook.missing - gained, 0))
+    selected = selected_by(fit, chosen)
     labelled = sum(bool(label.verdict) for label in labels_of(state.workspace, state.phenotype.id).values())
     return TeachingProgress(
-        selected=int(selected.sum()),
-        missing=missing,
+        selected=selected.top,
+        anchored=selected.anchored,
         settled=bool(outlook and outlook.settled),
         answered=labelled + len(state.phenotype.definition.term_answers),
         fixed_length=chosen is not None,
@@ -134,13 +131,15 @@ def teaching_progress(state: WorkbenchState) -> TeachingProgress | None:
 
 
 def progress_in_words(progress: TeachingProgress, unit: str) -> str:
-    """The size of the list, and how many cases it may still lack."""
-    sentence = f"Your list: {counted(progress.selected, unit)}."
-    if progress.missing is None:
-        return sentence
-    if progress.missing == 0:
-        return f"{sentence} Probably few or none are left to find."
-    return f"{sentence} Perhaps {progress.missing:,} more to find."
+    """The size of the list, and how much of it the anchors give."""
+    size, others = f"Your list: {counted(progress.selected, unit)}", progress.selected - progress.anchored
+    if not progress.anchored:
+        return f"{size}."
+    return (
+        f"{size}, {progress.anchored:,} with an anchor and {others:,} without."
+        if others
+        else f"{size}, all with an anchor."
+    )
 
 
 def why_no_question(state: WorkbenchState) -> str:
@@ -160,6 +159,9 @@ def _title_of(index: Index, pattern: Code | Range) -> str:
     return next((title for title in titles if title.lower() != code.code), "")
 
 
-def _roughly(count: float) -> int:
-    """An estimate with no more digits than it deserves."""
-    return round(float(f"{count:.2g}" if count >= 100 else f"{count:.1g}"))
+def _new_patients(state: WorkbenchState, term: str) -> int:
+    """Whom the term would add as an anchor, which is the number beside it on the workbench."""
+    if (fit := state.fit) is None:
+        return 0
+    rows, _ = find_hits(state.index, fit.definition, Anchor(term))
+    return int(np.count_nonzero(~fit.anchoring.anchored[rows] & ~fit.anchoring.vetoed[rows]))

@@ -97,7 +97,7 @@ def _words_with_prefix(index: Index, prefix: str) -> list[str]:
 def _codes(events: Events, prefix: str, limit: int) -> dict[str, str]:
     names, uses = _searchable(events)
     wanted = re.escape(re.sub(r"\s*:\s*", ":", key_of(prefix)).replace(".", ""))
-    matching = np.flatnonzero(names.str.contains(rf"(?:^|[ :(/-]){wanted}"))
+    matching = np.flatnonzero(names.str.contains(rf"(?:^|[ :(/_-]){wanted}"))
     best = matching[np.argsort(-uses[matching], kind="stable")[:limit]].tolist()
     return {events.written(code): events.descriptions[code] for code in best}
 

@@ -19,11 +19,10 @@ router = APIRouter(include_in_schema=False)
 @router.post("/cohorts/{cohort_id}/phenotypes")
 @allow(Who.EDITOR, "created a phenotype")
 def create(request: Request, workspace: TheWorkspace, cohort: TheCohort, author: Author, name: Text = "") -> Response:
-    """Create an empty phenotype, and open its workbench."""
+    """Create an empty phenotype, and offer it anchors from its name."""
     audit_detail(request, name)
-    return go_to(
-        request, f"/phenotypes/{phenotypes.create_phenotype(workspace, cohort, name, Definition(), author).id}"
-    )
+    created = phenotypes.create_phenotype(workspace, cohort, name, Definition(), author)
+    return go_to(request, f"/phenotypes/{created.id}/start")
 
 
 @router.post("/phenotypes/{phenotype_id}/rename")

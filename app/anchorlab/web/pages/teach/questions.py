@@ -6,8 +6,10 @@ from fastapi import APIRouter, Depends, Form, Request, Response
 
 from anchorlab.core.anchors.definition import Answer
 from anchorlab.services.phenotypes.fits import knowledge_notice
+from anchorlab.services.review.checkup import anchor_with_key
 from anchorlab.services.teach.answers import GivenAnswer, take_back
 from anchorlab.services.teach.cards import PatientCard, answer_card, answer_for, next_card
+from anchorlab.services.teach.doubtful_anchors import doubtful_anchors
 from anchorlab.services.teach.questions import progress_in_words, teaching_progress, why_no_question
 from anchorlab.web.access import Who, allow, audit_detail
 from anchorlab.web.dependencies import Author, ThePhenotype, TheWorkbench
@@ -77,9 +79,23 @@ def undo_answer(state: TheWorkbench, author: Author, given: TheAnswer) -> dict[s
 @router.get("/progress")
 @allow(Who.EDITOR, polling=True)
 def progress(request: Request, state: TheWorkbench) -> Response:
-    """How long the list is, what it may lack, and whether to stop."""
+    """How long the list is, which anchors are in doubt, and whether to stop."""
     if (current := teaching_progress(state)) is None or state.fit is None:
         return Response()
-    words, caution = progress_in_words(current, state.cohort.unit), state.fit.ranking.caution
-    lacking = knowledge_notice(state.workspace, state.cohort, state.fit)
-    return render(request, "teach/progress.html", progress=current, words=words, caution=caution, lacking=lacking)
+    return render(
+        request,
+        "teach/progress.html",
+        progress=current,
+        words=progress_in_words(current, state.cohort.unit),
+        caution=state.fit.ranking.caution,
+        doubtful=doubtful_anchors(state),
+        lacking=knowledge_notice(state.workspace, state.cohort, state.fit),
+    )
+
+
+@router.get("/anchors/{key}")
+@allow(Who.EDITOR, "opened the anchor check-up")
+def check_anchor(request: Request, phenotype: ThePhenotype, key: str) -> Response:
+    """The check-up of one doubtful anchor, with its fixes."""
+    anchors = {key: anchor_with_key(phenotype.definition, key)}
+    return render(request, "review/checkup/sheet.html", anchors=anchors, done="")
