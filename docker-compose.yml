@@ -12,7 +12,7 @@ x-anchorlab: &anchorlab
     postgres:
       condition: service_healthy
   environment:
-    ANCHORLAB_DATABASE_URL: postgresql://anchorlab@postgres/anchorlab
+    ANCHORLAB_DATABASE_URL: postgresql://anchorlab@postgres/anchorlab?sslmode=disable # it stays on Compose's own network
     # Apart from the URL, in which some characters would have to be escaped.
     PGPASSWORD: ${POSTGRES_PASSWORD:?Choose a password for the database and set POSTGRES_PASSWORD to it}
     ANCHORLAB_PUBLIC_URL: ${ANCHORLAB_PUBLIC_URL:-http://127.0.0.1:8765}

@@ -1,3 +1,4 @@
+import io
 import json
 import sqlite3
 from contextlib import closing
@@ -177,3 +178,15 @@ def test_an_import_follows_an_erasure_but_never_undoes_it(anchorlab, workspace, 
     result = anchorlab("import", more, "--cohort", "C")
     assert ("was erased while" in result.err) == (patient == "2")
     assert cohort_named(workspace, "C").counts["notes"] == notes
+
+
+@one_database
+def test_at_a_terminal_a_file_that_lacks_a_row_removes_it_only_once_confirmed(anchorlab, write, monkeypatch):
+    rows = [f"1,2024-01-{day:02},Slept well on night {day}.\n" for day in range(1, 21)]
+    anchorlab("import", write("notes.csv", "patient_id,date,text\n" + "".join(rows)), "--cohort", "C")
+    shorter = write("notes.csv", "patient_id,date,text\n" + "".join(rows[:5] + rows[6:]))
+    for answer, notes in [("n", 20), ("y", 19)]:
+        monkeypatch.setattr("sys.stdin", keyboard := io.StringIO(f"{answer}\n"))
+        keyboard.isatty = lambda: True
+        assert "This will remove 1 note. Go ahead?" in anchorlab("import", shorter, "--cohort", "C").err
+        assert info(anchorlab, "C")["notes"] == notes

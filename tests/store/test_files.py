@@ -1,4 +1,5 @@
 import gc
+import os
 import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -62,3 +63,12 @@ def test_threads_can_load_at_once_while_garbage_is_collected(kept, tmp_path):
             assert list(pool.map(load, [*range(10)] * 30)) == [["æ"]] * 300
     finally:
         gc.set_threshold(*thresholds)
+
+
+def test_only_the_drafts_that_nobody_writes_any_more_are_removed(tmp_path):
+    for name in (".unfinished-0123abcd", ".unfinished-thesis", "backup.zip"):
+        (tmp_path / name).touch()
+        os.utime(tmp_path / name, (0, 0))
+    (tmp_path / ".unfinished-4567abcd").touch()
+    files.remove_abandoned_drafts(tmp_path)
+    assert {file.name for file in tmp_path.iterdir()} == {".unfinished-thesis", ".unfinished-4567abcd", "backup.zip"}

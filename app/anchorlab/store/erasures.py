@@ -1,14 +1,12 @@
 """Patients who are to be erased, and their removal from every table."""
 
-import time
 from collections.abc import Collection
-from contextlib import closing
 
-from sqlalchemy import Column, ColumnElement, Connection, Engine, Table, Text, false, func, or_, select
+from sqlalchemy import Column, ColumnElement, Connection, Table, Text, false, func, or_, select
 
 from anchorlab.store import records
 from anchorlab.store.audit import audit_log
-from anchorlab.store.engine.database import BUSY_SECONDS, all_tables, metadata, owner_column
+from anchorlab.store.engine.database import all_tables, metadata, owner_column
 from anchorlab.store.jobs import jobs
 
 # A request stays until the erasure is whole, so one that is interrupted can be finished.
@@ -87,24 +85,3 @@ def _belongs_to(table: Table, cohort_ids: Collection[int]) -> ColumnElement[bool
 def hand_over_audit(db: Connection, cohort_id: int, heir_id: int) -> None:
     """Let another cohort's erasures reach this one's audit entries, which keep the name that they have."""
     db.execute(audit_log.update().filter_by(cohort_id=cohort_id).values(cohort_id=heir_id))
-
-
-def rewrite_database(engine: Engine) -> None:
-    """Write SQLite's file anew. `secure_delete` zeroes a deleted row, but not the copies it left on other pages."""
-    if engine.dialect.name == "sqlite":
-        with closing(engine.raw_connection()) as connection:
-            connection.cursor().execute("VACUUM")
-
-
-def empty_log(engine: Engine) -> bool:
-    """Empty SQLite's write-ahead log, which holds old pages. False if a long reader was in the way."""
-    if engine.dialect.name != "sqlite":
-        return True
-    with closing(engine.raw_connection()) as connection:
-        cursor, deadline = connection.cursor(), time.monotonic() + BUSY_SECONDS
-        while True:  # SQLite waits for readers, but not for another connection's checkpoint
-            cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")
-            busy = cursor.fetchall()[0][0]
-            if not busy or time.monotonic() > deadline:
-                return not busy
-            time.sleep(0.1)

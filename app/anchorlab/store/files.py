@@ -8,6 +8,7 @@ import os
 import secrets
 import shutil
 import threading
+import time
 import typing
 import zlib
 from collections.abc import Iterable, Iterator
@@ -29,6 +30,7 @@ T = TypeVar("T")
 _MANIFEST = "manifest.json"
 _SPARSE = {"csr": sp.csr_array, "csc": sp.csc_array}
 _CHUNK_BYTES = 1 << 20
+_ABANDONED_SECONDS = 6 * 3600  # since a draft was last written to
 # NumPy reads a header with ast.parse, which on Python 3.11 can raise SystemError if two threads are in it at once.
 _READING_HEADER = threading.Lock()
 
@@ -159,3 +161,11 @@ def writing_whole(path: Path) -> Iterator[Path]:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def remove_abandoned_drafts(folder: Path) -> None:
+    """Delete what `writing_whole` left in a folder when its process was killed."""
+    for draft in folder.glob(".unfinished-" + "[0-9a-f]" * 8):
+        with suppress(OSError):  # it has just been finished, or is another user's
+            if time.time() - draft.stat().st_mtime > _ABANDONED_SECONDS:
+                draft.unlink()

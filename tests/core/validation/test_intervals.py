@@ -157,3 +157,14 @@ def test_calibrated_scores_lie_on_the_diagonal():
     score, share = np.transpose(plot_points(answers, chance[answers.rank - 1], 11)[1])
     assert share == pytest.approx(score, abs=0.06)
     assert np.ptp(score) > 0.8
+
+
+@pytest.mark.parametrize("ranked", [True, False])
+def test_five_like_stays_of_each_person_are_worth_no_more_than_one(ranked):
+    place = np.arange(100)
+    case, selected = (place % 4 > 0) & (place < 60), place < 40
+    once = bootstrap(case, selected, ranked)
+    repeated = bootstrap(case.repeat(5), selected.repeat(5), ranked, person=place.repeat(5))
+    for name in ("ppv", "sensitivity"):
+        assert (repeated[name].low, repeated[name].high) == pytest.approx((once[name].low, once[name].high), abs=0.03)
+    assert bootstrap((place < 50).repeat(5), (place < 10).repeat(5), ranked, place.repeat(5))["ppv"].low < 0.7

@@ -73,7 +73,7 @@ def test_a_row_counts_as_often_as_in_the_file_that_has_it_most(read, rows):
     calm, slept, woke = (f"1,2024-03-15,{text}\n" for text in ("Calm", "Slept", "Woke"))
     reading = read({"a.csv": NOTES + calm * 2 + slept, "b.csv": NOTES + calm + slept + woke + "2,2024-03-15,Calm\n"})
     assert sorted(reading.records.notes.text) == ["Calm", "Calm", "Calm", "Slept", "Woke"]
-    assert reading.notices == ["2 note(s) repeat one in another file, and were not counted again."]
+    assert reading.notices == ["Counted only once: 2 notes that another file also has."]
 
 
 @pytest.mark.parametrize(("local", "utc"), ["ab", "ba"])

@@ -71,3 +71,40 @@ def test_letters_that_are_named_after_people_give_no_name_as_an_id(read, rows):
     assert list(read({"Case A1.txt": "Calm", "Case B1.txt": "Up"}).records.notes.patient_id) == ["Case A1", "Case B1"]
     with pytest.raises(UserError, match="named after people"):
         read({"Lee, Ann.txt": "Calm", "Bo Ray.txt": "Up"})
+
+
+def under_an_opaque_header(read, values):
+    return read("mrn,Q1\n" + "".join(f'{number},"{value}"\n' for number, value in enumerate(values.split("|"), 101)))
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        "Ann Lee|Priya Natarajan|Tom O'Brien|Mary-Jane Watson",
+        "LEE, ANN|OKAFOR, GRACE|VAN DIJK, PIETER|SMITH, JOHN A",
+        "kari nordmann|ole hansen|josé garcía lópez|anna müller",
+        "J. Smith|A.B. Jones|R Patel|M. Rossi",
+        "LEE^ANN|SMITH^JOHN|KHAN^AISHA",
+        "Ann|Tom|Priya|Olga|Mohammed|Sven|Grace|Pedro|Xyzzy",
+        "Smith|Jones|Patel|Nguyen|Hansen|Müller|García|Rossi|Xyzzy",
+    ],
+)
+def test_names_are_left_out_whatever_their_header(read, names):
+    reading = under_an_opaque_header(read, names)
+    assert reading.tables[0].unused_columns == ["q1"] and "name or locate a person: q1" in reading.notices[0]
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        "White|Black|Asian|Brown|Mixed|Other",
+        "Heart Failure|Chest Pain|Wilson Disease|Hip Fracture|Back Pain|Head Injury",
+        "Care Home|Own Home|Nursing Home|Sheltered Housing",
+        "January|February|March|April|May|June|July|August|September|October|November|December",
+        "Left Arm|Right Arm|Left Leg|Right Leg",
+        "London|Leeds|Bristol|York|Glasgow|Cardiff|Bath|Oxford|Derby",
+        "No pain|Mild pain|Some pain|Bad pain",
+    ],
+)
+def test_categories_that_share_words_with_names_are_kept(read, values):
+    assert under_an_opaque_header(read, values).tables[0].unused_columns == []

@@ -181,3 +181,16 @@ def test_a_faulty_mapping_says_where(read, write):
 def test_a_preview_reads_only_the_beginning(write):
     rest = b"2,more\n" * 200_000 + b"\x81\xff"
     assert preview([write("notes.csv", NOTES.encode() + rest)])[0].kind == "notes"
+
+
+def test_a_stay_in_two_units_reaches_from_the_first_to_the_last(read):
+    others = "".join(f"{number},{number}0,CCU,CCU,2024-02-01 08:00,2024-02-02 08:00\n" for number in range(2, 20))
+    reading = read(
+        "subject_id,hadm_id,first_careunit,last_careunit,intime,outtime\n"
+        "1,10,MICU,MICU,2024-01-01 08:00,2024-01-03 08:00\n1,10,SICU,SICU,2024-01-05 08:00,2024-01-09 08:00\n" + others
+    )
+    stay = reading.records.patients.iloc[0]
+    assert [stay.first_careunit, stay.last_careunit] == ["MICU", "SICU"]
+    assert [stay.intime[:10], stay.outtime[:10]] == ["2024-01-01", "2024-01-09"]
+    (notice,) = reading.notices
+    assert "first_careunit, last_careunit, intime or outtime for 1 stay." in notice

@@ -57,7 +57,7 @@ def test_a_column_that_mixes_both_orders_is_asked_about(read):
 def test_a_row_with_an_unreadable_date_is_kept_and_named(read):
     reading = read("patient_id,date,text\n1,2024-02-30,x\n2,NA,y\n3,2024-02-03 25:00,z\n")
     assert reading.records.notes["time"].isna().tolist() == [True] * 3
-    assert "2 value(s) in column date are not dates, such as “2024-02-30” on line 2" in reading.notices[0]
+    assert "2 values in column date gave no date, such as “2024-02-30” on line 2" in reading.notices[0]
 
 
 def test_date_and_time_of_day_may_be_two_columns(read):

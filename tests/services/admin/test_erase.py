@@ -150,3 +150,20 @@ def test_deleting_a_cohort_does_not_lose_its_pending_erasure(workspace, small, a
     request_erasure(workspace, small, [ID])
     assert anchorlab("cohort", "delete", "--cohort", "small", "--yes").code == 0
     assert (holders(workspace), get_cohort(workspace, child.id).counts["patients"]) == (set(), 4)
+
+
+@pytest.mark.parametrize("database_url", ["postgres"], indirect=True)
+def test_no_byte_of_an_erased_patient_is_left_in_the_files_of_postgres(workspace, small):
+    def files_holding_them():
+        with workspace.read() as db:
+            db.exec_driver_sql("CHECKPOINT")
+            return db.exec_driver_sql(
+                "SELECT relname FROM pg_class, pg_read_binary_file(pg_relation_filepath(oid)) AS content "
+                "WHERE relkind IN ('r', 'i', 't') AND relnamespace <> 'pg_catalog'::regnamespace "
+                f"AND (position('{ID}'::bytea IN content) > 0 OR position('{WORD}'::bytea IN content) > 0)"
+            ).all()
+
+    request_erasure(workspace, small, [ID])
+    assert {("notes",), ("erasures",)} <= set(files_holding_them())
+    erase_pending(workspace, small.id)
+    assert files_holding_them() == []

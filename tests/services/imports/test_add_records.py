@@ -189,4 +189,4 @@ def test_records_outside_any_stay_are_reported_where_stays_are_ranked(workspace)
     notes = [{"patient_id": "1", "visit_id": visit, "text": "Calm"} for visit in ("10", "")]
     imported = import_records(workspace, "stays", records_of(notes), unit="stay")
     assert imported.cohort.counts["rows"] == 2
-    assert imported.notices[0].startswith("For 1 patient(s), records that name no stay")
+    assert imported.notices[0].startswith("For 1 patient, records that name no stay")

@@ -1,5 +1,6 @@
 """The `import` command."""
 
+import sys
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -21,6 +22,7 @@ from anchorlab.services.admin.ledger import check_not_erased
 from anchorlab.services.base.workspace import open_workspace
 from anchorlab.services.cohorts.cohorts import cohort_if_any
 from anchorlab.services.imports.add_records import add_in_turn, add_records, preview_changes, settings_for
+from anchorlab.services.imports.changes import Changes
 from anchorlab.services.imports.identifiers import stored_identifiers
 from anchorlab.services.imports.language_fit import evident_languages
 from anchorlab.services.imports.outcome import ImportReport, report_of
@@ -49,6 +51,7 @@ def import_(
     each_row: Annotated[bool, typer.Option("--each-row-a-patient", help="For a table that has no ids.")] = False,
     time_zone: Annotated[str, typer.Option(help="The hospital's time zone, such as Europe/Oslo.")] = "",
     only_add: Annotated[bool, typer.Option("--only-add", help="Take no file for a correction of another.")] = False,
+    yes: Annotated[bool, typer.Option("--yes", help="Do not ask before removing records.")] = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Say what would change, and change nothing.")] = False,
     database_url: Annotated[str, typer.Option(help="A database to read from, in place of files.")] = "",
     query: Annotated[str, typer.Option(help="The SELECT to run there.")] = "",
@@ -74,13 +77,14 @@ def import_(
         time_zones=settings.time_zones,
     )
     action = "previewed an import" if dry_run else "imported records"
-    with audited(workspace, action, base) as entry, showing_progress() as progress, spooling(workspace.home):
+    with audited(workspace, action, base) as entry, spooling(workspace.home):
         entry.detail = "" if base else f"as the new cohort “{cohort}”"
-        if paths:
-            reading = read_records(paths, options, lambda step: progress(step, 0))
-        else:
-            progress("Running the query", 0)
-            reading = read_query(database_url, query, options)
+        with showing_progress() as progress:
+            if paths:
+                reading = read_records(paths, options, lambda step: progress(step, 0))
+            else:
+                progress("Running the query", 0)
+                reading = read_query(database_url, query, options)
         if not (base or language) and (languages := evident_languages(reading.records.notes.text, settings)):
             if languages != settings.languages:
                 reading.notices.append(f"The notes were read as {', '.join(languages)}. To choose, give --language.")
@@ -97,6 +101,8 @@ def import_(
                 tell(notice)
             print(changes.summary(done=False))
             return
+        if base and not yes and sys.stdin.isatty():
+            _confirm_removal(preview_changes(workspace, base, settings, reading.records, reading.origins, only_add))
 
         def finish(db: Connection, published: Cohort) -> None:
             check_not_erased(workspace, published, reading.records, began)
@@ -106,13 +112,13 @@ def import_(
             add_records,
             workspace,
             records=reading.records,
-            progress=progress,
             finish=finish,
             origins=reading.origins,
             author=author(),
             only_adds=only_add,
         )
-        imported = add_in_turn(workspace, base, settings, add)
+        with showing_progress() as progress:
+            imported = add_in_turn(workspace, base, settings, partial(add, progress=progress))
         entry.place = AccessScope(imported.cohort.id, imported.cohort.name)
     report = report_of(reading, imported)
     _tell_report(report, rejected)
@@ -124,6 +130,14 @@ def import_(
     tell(report.outcome)
     totals = (f"{imported.cohort.counts[noun]:,} {noun}" for noun in ("patients", "notes", "events"))
     print(f"{imported.cohort.name}: {', '.join(totals)}")
+
+
+def _confirm_removal(changes: Changes) -> None:
+    if any(changes.removed.values()):
+        for notice in changes.notices:
+            tell(notice)
+        tell("With --only-add, the rows that a file lacks stay.")
+        typer.confirm(f"{changes.summary(done=False)} Go ahead?", abort=True, err=True)
 
 
 def _column_role(written: str) -> tuple[str, Role]:

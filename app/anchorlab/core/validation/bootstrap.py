@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from anchorlab.core.arrays import Bools, Floats, run_firsts
+from anchorlab.core.arrays import Bools, Floats, Ints, run_firsts
 from anchorlab.core.validation.metrics import (
     TAILS,
     Estimate,
@@ -19,13 +19,15 @@ from anchorlab.core.validation.metrics import (
 RESAMPLES = 1000
 
 
-def bootstrap(case: Bools, selected: Bools, ranked: bool) -> Estimates:
+def bootstrap(case: Bools, selected: Bools, ranked: bool, person: Ints | None = None) -> Estimates:
     """Measure a list on labelled patients, who are given in rank order.
 
-    A rule that is not `ranked`, such as the anchors alone, only says yes or no.
+    A rule that is not `ranked`, such as the anchors alone, only says yes or no. Where stays are ranked, `person` says
+    whose each is: a person's stays tend to be alike, so they are resampled together.
     """
     kind = np.where(selected, 2, 0) + case
-    kind = kind if ranked else np.sort(kind)
+    order = np.arange(len(kind)) if ranked else np.argsort(kind)
+    kind, (people, owner) = kind[order], np.unique(order if person is None else person[order], return_inverse=True)
     # Like neighbours are resampled as one run, which is many times quicker and gives the same distribution.
     starts = run_firsts(kind)
     runs = np.diff(starts, append=len(kind)).astype(float)
@@ -36,12 +38,20 @@ def bootstrap(case: Bools, selected: Bools, ranked: bool) -> Estimates:
         return shares | {"auc_pr": average_precision(mass, is_case) if ranked else flat_average_precision(shares)}
 
     random = np.random.default_rng(0)
-    resampled = [measure(random.multinomial(len(kind), runs / len(kind)).astype(float)) for _ in range(RESAMPLES)]
+
+    def drawn() -> Floats:
+        if len(people) == len(kind):
+            return random.multinomial(len(kind), runs / len(kind)).astype(float)
+        times = np.bincount(random.integers(len(people), size=len(people)), minlength=len(people))
+        return np.add.reduceat(times[owner], starts).astype(float)
+
+    resampled = [measure(drawn()) for _ in range(RESAMPLES)]
     estimates = {
         name: estimate_of(value, np.array([resample[name] for resample in resampled]))
         for name, value in measure(runs).items()
     }
-    counts = fractions(runs * is_case, runs * ~is_case, is_selected)
+    shares = np.add.reduceat(1 / np.bincount(owner)[owner], starts)  # of a person, in each run
+    counts = fractions(shares * is_case, shares * ~is_case, is_selected)
     return estimates | {name: _widened(estimates[name], float(whole)) for name, (_, whole) in counts.items()}
 
 

@@ -25,7 +25,7 @@ from anchorlab.core.records.tables import (
     SourceTable,
     table,
 )
-from anchorlab.ingest.columns.repeats import counted_as
+from anchorlab.ingest.columns.repeats import counted_as, one_row_each
 from anchorlab.ingest.source import column_names
 from anchorlab.ingest.source.table import Rejection, Table, first_filled, look_up, on_lines
 from anchorlab.ingest.values.ages import with_ages
@@ -213,7 +213,7 @@ class Collection:
         """The rows without those that repeat another file's, and for every row the `row` that now stands for it."""
         survivors = counted_as(rows, columns)
         if (again := survivors != rows["row"].to_numpy()).any():
-            self.notices.append(f"{again.sum():,} {noun}(s) repeat one in another file, and were not counted again.")
+            self.notices.append(f"Counted only once: {counted(int(again.sum()), noun)} that another file also has.")
             rows = kept(rows, ~again).reset_index(drop=True)
         return rows, survivors
 
@@ -222,12 +222,7 @@ class Collection:
         patients = _joined((*IDS, *attributes), self.patients)
         if not patients.duplicated(list(IDS)).any():
             return patients
-        filled = patients[list(IDS)].join(patients[list(attributes)].mask(lambda cells: cells == ""))
-        groups = filled.groupby(list(IDS), sort=False)
-        for name, count in (groups.nunique() > 1).sum().items():
-            if count:
-                self.notices.append(f"{count:,} patient(s) or stay(s) have more than one {name}; the last was kept.")
-        return groups.last().fillna("").reset_index()
+        return one_row_each(patients, self.notices)
 
     def _with_unique_ids(self, notes: pd.DataFrame) -> pd.DataFrame:
         """The store replaces a note that has the id of another, so an id must never join two different notes."""
@@ -241,7 +236,9 @@ class Collection:
                 "All were kept, without their ids."
             )
         if outdated.any():
-            self.notices.append(f"{outdated.sum():,} note(s) came twice under one id; the last copy was kept.")
+            self.notices.append(
+                f"Of {counted(int(outdated.sum()), 'note')} that came twice under one id, the last copy counts."
+            )
             notes = kept(notes, ~notes.index.isin(outdated.index[outdated])).reset_index(drop=True)
         return notes
 

@@ -7,6 +7,7 @@ import pandas as pd
 from anchorlab.ingest.source import column_names
 from anchorlab.ingest.source.table import are_simple, sample, share_matching
 from anchorlab.ingest.values.dates import holds_dates
+from anchorlab.ingest.values.person_names import are_person_names
 
 _ADDRESS = (
     "address|addr|^addline|adres|street|stra(?:ss|ß)e|indirizzo|direcci[oó]n|domicilio|endere[cç]o|postcode|postalcode|zipcode"
@@ -39,6 +40,11 @@ _PEOPLE = (
 # Without one of these in its header, a column of single words or small numbers identifies nobody.
 _SUSPECT = re.compile(f"{_PARTS.pattern}|{_NAME_WORDS.pattern}|first|last|middle|given|family|{_CLINICIANS}")
 _PLACES = ("city", "town", "county", "birthplace", "suburb", "village", "ort", "poststed")  # beside an address
+# These are often named after people.
+_NAMESAKES = re.compile(
+    "ward|unit|site|hospital|clinic$|centre|center|facility|department|location|room|city|town|county|state|country"
+    "|region|district|month|race|ethnic|colou?r|diagnos|disease|drug|medication|brand|manufacturer|device|procedure"
+)
 _CAPITALISED = r"[A-ZÀ-Þ][^\s\d,]*"
 PERSON_NAME = rf"(?-i:{_CAPITALISED}(?:,? {_CAPITALISED}|, ?{_CAPITALISED}){{1,3}})"
 _TELLING_VALUES = (
@@ -72,6 +78,8 @@ def are_long_serial_numbers(values: "pd.Series[str]") -> bool:
 
 def _is_identifier(name: str, values: "pd.Series[str]") -> bool:
     key, words = column_names.key(name), [word.rstrip("0123456789") or word for word in name.split("_")]
+    if not _NAMESAKES.search(key) and are_person_names(values):
+        return True
     if are_simple(values) and not (_SUSPECT.search(key) or any(map(_NUMBER_WORDS.fullmatch, words))):
         return False
     # "Telephone note", "Date of phone call" and "Has a phone" identify nobody.

@@ -7,6 +7,7 @@ import sqlalchemy as sa
 
 from anchorlab.core.errors import UserError
 from anchorlab.ingest.source.table import Table, as_text, frame, make_table
+from anchorlab.postgres_tls import with_checked_certificate
 
 SECRET_OPTION = re.compile("pass|pwd|secret|token|key|odbc_connect", re.IGNORECASE)
 QUERY_NAME = "the query"
@@ -23,7 +24,7 @@ def run_query(url: str, query: str) -> Table:
     if "@" in (address.host or ""):  # the rest of the password, which the driver would print as the host
         raise UserError("The password in the database URL holds an @. Write it as %40.")
     try:
-        with sa.create_engine(address, poolclass=sa.NullPool).connect() as connection:
+        with sa.create_engine(with_checked_certificate(address), poolclass=sa.NullPool).connect() as connection:
             if connection.dialect.name == "sqlite":
                 connection.exec_driver_sql("PRAGMA query_only = ON")
             connection.execution_options(postgresql_readonly=True, stream_results=True, no_parameters=True)

@@ -15,6 +15,7 @@ import pyarrow.compute as pc
 
 from anchorlab.core.arrays import Bools, Floats, Ints, Times
 from anchorlab.core.errors import UserError
+from anchorlab.core.prose import counted
 from anchorlab.core.records.spool import number_column, slices
 from anchorlab.ingest.source.table import NO_VALUE, Table, is_filled, sample
 from anchorlab.ingest.values.zone_syntax import EASTMOST, WESTMOST, ZONE, offset_of, suffix_of
@@ -267,7 +268,7 @@ class Calendar:
                 unread = unread.drop(clock.index)
             if len(unread):
                 self.notices.append(
-                    f"{self.table.name}: {len(unread):,} value(s) in column {column} are not dates, such as "
+                    f"{self.table.name}: {counted(len(unread), 'value')} in column {column} gave no date, such as "
                     f"“{unread.iloc[0][:40]}” on line {rows.index[positions[unread.index[0]]]}. Their rows were loaded "
                     "without them."
                 )

@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 
+from anchorlab.core.prose import counted
 from anchorlab.core.records.spool import by_batches
 from anchorlab.ingest.source import column_names
 from anchorlab.ingest.source.table import NO_VALUE, Table
@@ -55,8 +56,8 @@ def lookalikes(ids: "pd.Series[str]") -> list[str]:
         return []
     first, second = distinct[plain.index[plain == again.iloc[0]]].iloc[:2]
     return [
-        f"{len(again):,} patient id(s) differ from another only in leading zeros, separators or capitals, as “{first}” "
-        f"and “{second}” do, and were kept apart. If they are one patient, write the id in one way, as text."
+        f"{counted(len(again), 'patient id')} differed from another only in leading zeros, separators or capitals, as "
+        f"“{first}” and “{second}” do, and stayed apart. If they are one patient, write the id in one way, as text."
     ]
 
 

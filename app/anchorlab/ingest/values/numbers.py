@@ -8,6 +8,7 @@ import pandas as pd
 import pyarrow.compute as pc
 
 from anchorlab.core.errors import UserError
+from anchorlab.core.prose import counted
 from anchorlab.core.records.merge import is_in
 from anchorlab.core.records.spool import by_batches, in_arrow, text_column
 from anchorlab.ingest.source.table import Table, sample
@@ -57,7 +58,7 @@ def with_decimal_point(table: Table, column: str, notices: list[str]) -> "pd.Ser
         shown = cells[is_in(cells, written[numbers.isin(doubtful)])]
         notices.append(
             f"{table.name}: in column {column}, the comma of “{shown.iloc[0]}” on line {shown.index[0]} could mark "
-            f"decimals or thousands, so {len(shown):,} such value(s) were kept as text. Write them without a comma."
+            f"decimals or thousands, so {counted(len(shown), 'such value')} stayed as text. Write them without a comma."
         )
     plain = {number: _plain(number, False) for number in points} | {number: _plain(number, True) for number in commas}
     if plain:

@@ -20,7 +20,7 @@ from anchorlab.services.base.workspace import Workspace
 from anchorlab.store.engine.database import now, snapshot
 from anchorlab.store.engine.dump import DumpedTable, dump_tables, holds_data
 from anchorlab.store.engine.migrate import revision_of, revisions
-from anchorlab.store.files import writing_whole
+from anchorlab.store.files import remove_abandoned_drafts, writing_whole
 
 FORMAT = 1
 MANIFEST = "anchorlab-backup.json"
@@ -57,6 +57,7 @@ def back_up(workspace: Workspace, out: Path, author: str, progress: Progress = n
         if not holds_data(db):  # or a scheduled command with the wrong settings would overwrite a good backup
             raise UserError("There is nothing to back up. Check ANCHORLAB_HOME and ANCHORLAB_DATABASE_URL.")
     record_command(workspace, author, "made a backup")
+    remove_abandoned_drafts(out.parent)
     return write_backup(workspace, out, progress)
 
 

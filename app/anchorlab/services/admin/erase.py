@@ -23,6 +23,7 @@ from anchorlab.services.imports.uploads import list_imports
 from anchorlab.services.scoring.releases import forget_rare_codes
 from anchorlab.store import cohorts, erasures, jobs
 from anchorlab.store.cohorts import Cohort, descendants, nearest_ancestor
+from anchorlab.store.engine.wiping import rewrite_database, wipe_last_copies
 
 ERASURE = "erasure"  # the kind of job; its subject is the cohort
 
@@ -77,13 +78,17 @@ def erase_pending(workspace: Workspace, cohort_id: int, progress: Progress = no_
         erase_from_safety_copies(workspace, patient_ids, lambda copy: _erase_in_copy(copy, family, patient_ids))
         clean_up(workspace)
         wipe_unused_files(workspace)
-        erasures.rewrite_database(workspace.engine)
+        if not rewrite_database(workspace.engine):
+            raise UserError(
+                "The patient is gone from the cohort, but another program, such as a backup, is reading the "
+                "database and keeps old copies in its files. Repeat the erasure when it has finished."
+            )
         with workspace.write() as db:
             erasures.delete_erasures(db, cohort_id, patient_ids)
-    if not erasures.empty_log(workspace.engine):
+    if not wipe_last_copies(workspace.engine, erasures.erasures):
         raise UserError(
             "The patient is gone from the cohort, but another program is reading the database and keeps old "
-            "copies in its log. They go when every Anchorlab process has stopped."
+            "copies in its log. They go when every Anchorlab process has stopped, or with the next erasure."
         )
 
 
@@ -114,8 +119,8 @@ def delete_cohort(workspace: Workspace, cohort: Cohort) -> list[int]:
     clean_up(workspace)
     if patient_ids:
         erase_from_safety_copies(workspace, patient_ids, lambda copy: _erase_in_copy(copy, family, patient_ids))
-        erasures.rewrite_database(workspace.engine)
-    erasures.empty_log(workspace.engine)
+        rewrite_database(workspace.engine)
+    wipe_last_copies(workspace.engine)
     return [heir.id for heir in family[1:]] if patient_ids else []
 
 

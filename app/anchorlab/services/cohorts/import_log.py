@@ -19,7 +19,7 @@ from anchorlab.services.cohorts.versions import (
 )
 from anchorlab.store import cohorts, jobs, log_entries, records
 from anchorlab.store.cohorts import Cohort
-from anchorlab.store.erasures import empty_log, rewrite_database
+from anchorlab.store.engine.wiping import rewrite_database, wipe_last_copies
 from anchorlab.store.jobs import Job
 from anchorlab.store.log_entries import EntrySummary
 
@@ -109,5 +109,5 @@ def remove_columns(
 
     published = in_turn(workspace, cohort, publish)
     rewrite_database(workspace.engine)
-    empty_log(workspace.engine)
+    wipe_last_copies(workspace.engine)
     return published

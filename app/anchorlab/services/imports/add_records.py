@@ -8,6 +8,7 @@ import pandas as pd
 
 from anchorlab.core.errors import UserError
 from anchorlab.core.index.index import Progress, no_progress
+from anchorlab.core.prose import counted
 from anchorlab.core.records.spool import spooling
 from anchorlab.core.records.tables import Records, SourceTable, Unit
 from anchorlab.core.text.assertion.cues import load_cues
@@ -188,7 +189,8 @@ def _other_zone(base: Cohort, settings: CohortSettings) -> str | None:
 
 def _outside_stays(cohort: Cohort) -> str | None:
     if cohort.unit == "stay" and (extra := cohort.counts["rows"] - cohort.counts["stays"]):
-        return f"For {extra:,} patient(s), records that name no stay are ranked in a row of their own, with no stay id."
+        patients = counted(extra, "patient")
+        return f"For {patients}, records that name no stay are ranked in a row of their own, with no stay id."
     return None
 
 

@@ -116,7 +116,7 @@ def measure(workspace: Workspace, cohort: Cohort, phenotype_id: int, revision: i
     truth[rows[rows >= 0]] = np.array(list(gold.values()))[rows >= 0]
     order, top = fit.ranking.order, selected_by(fit, cutoff).top
     positions = np.flatnonzero(((truth >= 0) & (fit.labels == 0))[order])
-    case = truth[order[positions]] == 1
+    case, person = truth[order[positions]] == 1, index.person[order[positions]]
     if case.all() or not case.any():
         raise UserError(
             "The gold labels must hold both a yes and a no, apart from patients who are labelled for training. "
@@ -130,8 +130,8 @@ def measure(workspace: Workspace, cohort: Cohort, phenotype_id: int, revision: i
         patients=len(case),
         cases=int(case.sum()),
         left_out=int(np.count_nonzero(truth >= 0)) - len(case),
-        model=bootstrap(case, positions < top, ranked=True),
-        anchors_alone=bootstrap(case, fit.anchoring.anchored[order[positions]], ranked=False),
+        model=bootstrap(case, positions < top, ranked=True, person=person),
+        anchors_alone=bootstrap(case, fit.anchoring.anchored[order[positions]], ranked=False, person=person),
     )
 
 

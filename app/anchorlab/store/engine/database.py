@@ -28,6 +28,7 @@ from sqlalchemy import (
 
 from anchorlab.discovery import modules_of
 from anchorlab.paths import MIGRATIONS
+from anchorlab.postgres_tls import with_checked_certificate
 
 BUSY_SECONDS = 30
 _CONNECT_SECONDS = 10
@@ -49,6 +50,7 @@ def connect(url: URL) -> Engine:
     # Parameters hold patient ids and note text, which must not reach an error message or a log.
     if url.get_backend_name() != "sqlite":
         url = url.set(drivername="postgresql+psycopg", query={"connect_timeout": str(_CONNECT_SECONDS), **url.query})
+        url = with_checked_certificate(url)
         return create_engine(url, hide_parameters=True, pool_pre_ping=True, pool_size=10, max_overflow=15)
     engine = create_engine(url, hide_parameters=True, connect_args={"timeout": BUSY_SECONDS}, max_overflow=-1)
 

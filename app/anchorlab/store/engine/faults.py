@@ -1,6 +1,7 @@
 """Tell a fault of the machine or the database from one of the program, in words that quote no record."""
 
 import errno
+import re
 from enum import StrEnum
 
 from sqlalchemy import exc
@@ -14,6 +15,10 @@ class Fault(StrEnum):
     LOCKED = "The database is locked by another program. Let it finish, or stop it, and retry."
     DOWN = (
         "The database is not answering. Check that it is running and that ANCHORLAB_DATABASE_URL is right, and retry."
+    )
+    UNTRUSTED = (
+        "The database has no certificate that this machine trusts. Add ?sslrootcert=FILE to ANCHORLAB_DATABASE_URL, "
+        "with its authority's certificate; or, on a network that nobody else can reach, ?sslmode=disable."
     )
     UNWRITABLE = "The database cannot be read or written. Check that its disk has room, and who may use its folder."
     DAMAGED = "The database is damaged. Restore a backup into a new data folder, with `anchorlab restore`."
@@ -39,6 +44,8 @@ _BY_CLASS = {
     "OperationalError": Fault.DOWN,  # a lost connection has no code
     "InterfaceError": Fault.DOWN,
 }
+# libpq has no code for these, since they come before any connection.
+_UNTRUSTED = re.compile("certificate verify failed|root certificate file|server certificate for|but SSL was required")
 
 
 def fault_of(error: BaseException) -> Fault | None:
@@ -50,7 +57,8 @@ def fault_of(error: BaseException) -> Fault | None:
     cause = error.orig if isinstance(error, exc.DBAPIError) else error
     if code := getattr(cause, "sqlite_errorname", None) or getattr(cause, "sqlstate", None):
         return next((fault for starts, fault in _BY_CODE.items() if code.startswith(starts)), None)
-    return next((_BY_CLASS[kind.__name__] for kind in type(cause).__mro__ if kind.__name__ in _BY_CLASS), None)
+    fault = next((_BY_CLASS[kind.__name__] for kind in type(cause).__mro__ if kind.__name__ in _BY_CLASS), None)
+    return Fault.UNTRUSTED if fault is Fault.DOWN and _UNTRUSTED.search(str(cause)) else fault
 
 
 def is_transient(error: BaseException) -> bool:
