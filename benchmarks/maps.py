@@ -9,8 +9,9 @@ import pandas as pd
 from sklearn.manifold import TSNE
 
 from anchorlab.core.anchors.definition import Scope
-from anchorlab.core.explore.cohort_map import COMPONENTS
-from anchorlab.core.explore.embedding import count_words, learn_projection, tf_ipf
+from anchorlab.core.explore.cohort_map import USUAL_COMPONENTS
+from anchorlab.core.explore.counting import count_words
+from anchorlab.core.explore.embedding import learn_projection, tf_ipf
 from anchorlab.core.index.index import Index
 from anchorlab.services.maps.maps import delete_map, list_maps
 from benchmarks.support.cohorts import cohorts_with_notes
@@ -54,7 +55,7 @@ def _tsne_alone(index: Index) -> tuple[float, float]:
     """The wall and CPU seconds that scikit-learn's defaults take, given the coordinates ready made."""
     vocabulary = index.stream.vocabulary
     counts = count_words(index, Scope())[np.random.default_rng(0).permutation(index.size)[:REFERENCE_PATIENTS]]
-    learned = learn_projection(counts, vocabulary, COMPONENTS)
+    learned = learn_projection(counts, vocabulary, USUAL_COMPONENTS["published"])
     assert learned
     projection = learned[0]
     coordinates = projection.coordinates(tf_ipf(counts, projection.columns_in(vocabulary), projection.ipf))

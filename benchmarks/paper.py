@@ -16,7 +16,8 @@ from sklearn.model_selection import StratifiedKFold
 from anchorlab.core.anchors.definition import Anchor, Certainty, Definition, Method, Scope, Sources
 from anchorlab.core.arrays import Bools, Floats
 from anchorlab.core.explore.cohort_map import MapSettings
-from anchorlab.core.explore.embedding import count_words, named_scope
+from anchorlab.core.explore.counting import count_words
+from anchorlab.core.explore.embedding import named_scope
 from anchorlab.core.models.elastic_net import fit_published
 from anchorlab.services.maps.clusters import open_clustering
 from anchorlab.services.maps.maps import map_now
@@ -39,10 +40,11 @@ def run(data_folder: Path | None) -> None:
     """Measure, and print the tables."""
     ward = labelled(data_folder, WARD)
     cases, scope = ward.cases["delirium"], named_scope(ward.index, NURSING.note_types, SECTIONS)
-    made = map_now(ward.workspace, ward.cohort, MapSettings(scope), "benchmark")
+    made = map_now(ward.workspace, ward.cohort, MapSettings.chosen(scope, "published"), "benchmark")
     clustering = open_clustering(ward.workspace, ward.cohort, made)
     numbers = range(1, clustering.count + 1)
-    trusted = [number for number in numbers if "confused" in clustering.words(number, "typical", LARGEST_WORDS)]
+    clouds = {number: clustering.cloud(number, "typical")[:LARGEST_WORDS] for number in numbers}
+    trusted = [number for number, cloud in clouds.items() if any(term.anchor == "confused" for term in cloud)]
     certainty = Certainty(3, by_cluster=tuple((number, 2) for number in trusted))
     anchors = [Anchor("confused", scope=scope, certainty=certainty)]
     for word in ("disoriented", "unclear", "haloperidol"):

@@ -13,6 +13,7 @@ from sqlalchemy import JSON, Column, Connection, Float, Integer, Table, Text, ca
 from anchorlab.core.explore.cohort_map import Mapped, MapSample, MapSettings
 from anchorlab.core.explore.dendrogram import Tree
 from anchorlab.core.explore.embedding import Projection
+from anchorlab.core.explore.fixed_text import FixedText
 from anchorlab.core.index.index import Index
 from anchorlab.store.engine.database import created_column, id_column, metadata, owner_column
 from anchorlab.store.labels import Ids
@@ -65,6 +66,7 @@ cluster_names = Table(
 )
 
 _SETTINGS, _TREE = TypeAdapter(MapSettings), TypeAdapter(Tree)
+_FIXED_TEXT = TypeAdapter[FixedText | None](FixedText | None)
 _ARRAYS = ("ipf", "mean", "axes")
 
 
@@ -88,7 +90,9 @@ def find_maps(db: Connection, **equal: Any) -> list[Map]:
     query = select(*(column for column in maps.c if column.name != "projection")).filter_by(**equal)
     rows = [dict(row) for row in db.execute(query.order_by(maps.c.id.desc())).mappings()]
     for row in rows:
-        row["settings"] = _SETTINGS.validate_python(row["settings"])
+        row["settings"] = _SETTINGS.validate_python(
+            {"basis": "published"} | row["settings"]
+        )  # the first maps name none
         row["tree"] = row["tree"] and _TREE.validate_python(row["tree"])
     return [Map(**row) for row in rows]
 
@@ -108,6 +112,7 @@ def add_map(
 def finish_map(db: Connection, map: Map, index: Index, mapped: Mapped) -> None:
     """Store a map's result, unless it has been finished or deleted meanwhile."""
     projection = {name: getattr(mapped.projection, name).tolist() for name in _ARRAYS}
+    projection["fixed_text"] = _FIXED_TEXT.dump_python(mapped.projection.fixed_text, mode="json")
     made = {
         "tree": _TREE.dump_python(mapped.tree, mode="json"),
         "variances": mapped.variances.tolist(),
@@ -126,7 +131,8 @@ def finish_map(db: Connection, map: Map, index: Index, mapped: Mapped) -> None:
 def read_projection(db: Connection, map_id: int) -> Projection:
     """The projection of a finished map."""
     stored = db.execute(select(maps.c.projection).filter_by(id=map_id)).scalar_one()
-    return Projection(stored["digests"], *(np.array(stored[name]) for name in _ARRAYS))
+    ipf, mean, axes = (np.array(stored[name]) for name in _ARRAYS)
+    return Projection(stored["digests"], ipf, mean, axes, _FIXED_TEXT.validate_python(stored.get("fixed_text")))
 
 
 def read_sample(db: Connection, map_id: int, index: Index) -> MapSample:

@@ -5,6 +5,7 @@ import { chosen, cutUrl, view } from "./view.js";
 const form = $("#certainty");
 const box = $("#candidate").elements.anchor;
 let turn = 0; // only the latest answer counts
+let typed = null; // the form as it was last typed in, so that moving the cut there and back loses nothing
 
 const formUrl = (path) => cutUrl(path, $("#stars").dataset.clusters);
 export const wordOnTrial = () => form.elements.anchor?.value;
@@ -18,6 +19,7 @@ function showStars() {
 /** With the thresholds of the anchor `like`, if one is named. */
 export async function test(anchor, like = "") {
   turn++;
+  typed = null;
   box.value = anchor;
   try {
     if (!(await fill(form, cutUrl("candidate"), { anchor, like }))) return;
@@ -28,6 +30,32 @@ export async function test(anchor, like = "") {
     drop();
     box.value = anchor;
     $("#candidate-error").textContent = error.message;
+  }
+}
+
+/** Show the word on trial at the slider's cut, keeping all that was typed. */
+export async function followCut() {
+  if (!wordOnTrial()) return;
+  const [least, isReading] = [chosen("least"), $("#in-context").open];
+  typed ??= [...new FormData(form), ["typed_at", $("#stars").dataset.clusters]];
+  turn++;
+  try {
+    if (!(await fill(form, cutUrl("trial"), typed))) return;
+  } catch (error) {
+    return showError(form, error.message);
+  }
+  turn++;
+  form.elements.least.value = least;
+  $("#in-context").open = isReading;
+  showStars();
+}
+
+async function readInContext() {
+  if (!$("#in-context")?.open) return;
+  try {
+    if (await fill($("#context"), formUrl("examples"), new FormData(form))) $("#in-context").scrollIntoView({ block: "nearest" });
+  } catch (error) {
+    showError(form, error.message);
   }
 }
 
@@ -58,9 +86,13 @@ export async function recount() {
 
 form.addEventListener("input", ({ target: { name } }) => {
   if (name === "lowered_to" || name === "when_others") form.elements.lowered.checked = true;
+  if (name !== "least") typed = null;
+  if (name === "where") readInContext();
   if (name === "least") showStars();
   else if (name !== "switch") recount();
 });
+
+form.addEventListener("toggle", readInContext, { capture: true });
 
 form.addEventListener("submit", async (event) => {
   event.preventDefault();

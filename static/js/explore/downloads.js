@@ -5,13 +5,14 @@ import { mapFigure } from "./map.js";
 import { treeFigure, variancesFigure } from "./tree.js";
 import { map } from "./view.js";
 
-const PNG_SCALE = 2;
+const PNG_SCALE = 3;
 const plotted = (figure) => Plotly.toImage(figure, { format: "svg", width: 1100, height: 700 });
 const PICTURES = {
   map: () => plotted(mapFigure({ forPrint: true })),
   tree: () => plotted(treeFigure()),
   variances: () => plotted(variancesFigure()),
   clouds: cloudsPicture,
+  cloud: cloudsPicture,
 };
 
 async function asPng(svg) {
@@ -22,11 +23,11 @@ async function asPng(svg) {
   return canvas.convertToBlob();
 }
 
-export async function download({ figure, format }) {
-  const svg = await PICTURES[figure]();
+export async function download({ figure, format, number }) {
+  const svg = await PICTURES[figure](number);
   const text = decodeURIComponent(svg.slice(svg.indexOf(",") + 1));
   const href = URL.createObjectURL(format === "png" ? await asPng(svg) : new Blob([text], { type: "image/svg+xml" }));
-  const name = [`map-${map}`, figure !== "map" && figure, $("main").dataset.synthetic].filter(Boolean).join("-");
+  const name = [`map-${map}`, figure !== "map" && figure, number, $("main").dataset.synthetic].filter(Boolean).join("-");
   Object.assign(document.createElement("a"), { href, download: `${name}.${format}` }).click();
   URL.revokeObjectURL(href);
 }

@@ -2,15 +2,15 @@
 import { bind } from "../base/keys.js";
 import { jump, showFirstMark } from "../base/marks.js";
 import { $, $$, fill, here, request, save } from "../base/requests.js";
-import { drop, recount, test, wordOnTrial } from "./candidate.js";
-import { markWord } from "./clouds.js";
+import { drop, followCut, recount, test, wordOnTrial } from "./candidate.js";
+import { arrangeClouds, markWord } from "./clouds.js";
 import { download } from "./downloads.js";
 import { mapCaption, mapFigure } from "./map.js";
 import { TREE_CAPTION, treeFigure, variancesFigure } from "./tree.js";
 import { chosen, cutUrl, plural, readAddress, view, writeAddress } from "./view.js";
 
 const FIGURES = {
-  map: { make: mapFigure, caption: mapCaption, on: { plotly_click: openPatient, plotly_selected: outline } },
+  map: { make: mapFigure, caption: mapCaption, on: { plotly_click: openPatient, plotly_selected: outline, plotly_clickannotation: showCloud } },
   tree: { make: treeFigure, caption: () => TREE_CAPTION, on: { plotly_click: ({ points }) => moveCut(points[0].customdata) } },
 };
 let asked = 0;
@@ -20,6 +20,8 @@ let seen = null; // the last status
 function draw() {
   if (!view.drawing) return;
   const name = chosen("figure");
+  $("#figures").hidden = $("#under-figure").hidden = name === "clouds";
+  if (name === "clouds") return;
   Object.keys(FIGURES).forEach((each) => ($(`#${each}`).hidden = each !== name));
   const [plot, { make, caption, on }] = [$(`#${name}`), FIGURES[name]];
   $("#caption").textContent = caption();
@@ -39,13 +41,25 @@ async function loadDrawing() {
 
 async function loadClouds() {
   await fill($("#clouds"), cutUrl(`clouds?weighing=${chosen("weighing")}`));
+  arrangeClouds();
   markWord(wordOnTrial());
 }
 
 function moveCut(count) {
   $("#cut").value = $("#cut-count").textContent = count;
   writeAddress();
-  return Promise.all([loadDrawing(), loadClouds(), wordOnTrial() && test(wordOnTrial())]);
+  return Promise.all([loadDrawing(), loadClouds(), followCut()]);
+}
+
+function showCloud({ annotation }) {
+  $(`#clouds [data-cluster="${annotation.text}"]`)?.scrollIntoView({ block: "nearest" });
+}
+
+/** On a narrow screen, step 1 is a drawer. */
+function showNotes() {
+  const isOpen = $("#notes").classList.toggle("open");
+  $("#open-notes").setAttribute("aria-expanded", isOpen);
+  $(isOpen ? "#close-notes" : "#open-notes").focus();
 }
 
 async function openPatient({ points }) {
@@ -60,6 +74,10 @@ async function outline(selected) {
   const { within, patients } = await (await request(cutUrl("outline"), values)).json();
   $("#outlined strong").textContent = `${plural(patients)} in the loop`;
   $$("#outlined a").forEach((link) => (link.href = `${here}${link.dataset.path}?within=${within}`));
+  if ($("#save-loop")) {
+    $("#save-loop [name=within]").value = within;
+    $("#loop-size").textContent = plural(patients);
+  }
   $("#outlined").hidden = false;
 }
 
@@ -74,6 +92,7 @@ bind({
   drop,
   download: (button) => download(button.dataset),
   "best-cut": (button) => moveCut(button.dataset.count),
+  "show-notes": showNotes,
   "clear-outline": clearOutline,
   "next-mark": () => jump($("#sheet"), 1),
 }, {});

@@ -1,7 +1,7 @@
 // The t-SNE map.
 import { $ } from "../base/requests.js";
 import { asText, colourOf, figure, shapeOf, token } from "./plotting.js";
-import { plural, unit, view } from "./view.js";
+import { plural, term, unit, view } from "./view.js";
 
 const GREY = "#c3cbd6";
 const SCORE_BANDS = [[0, "#c9d6e6"], [0.1, "#8fb4dc"], [0.3, "#4f8bc9"], [0.6, "#1c5ba3"], [0.9, "#0a2550"]];
@@ -56,7 +56,7 @@ function numberOn({ number }) {
   const away = (dot) => Math.hypot(dot.x - x, dot.y - y);
   const central = dots.reduce((best, dot) => (away(dot) < away(best) ? dot : best));
   const box = { bgcolor: "#fff", bordercolor: colourOf(number), borderwidth: 2, borderpad: 1, opacity: 0.92 };
-  return { x: central.x, y: central.y, text: `${number}`, font: { weight: 700 }, width: 16, ax: 20, ay: -20, arrowhead: 0, arrowwidth: 1, ...box };
+  return { x: central.x, y: central.y, text: `${number}`, font: { weight: 700 }, width: 16, ax: 20, ay: -20, arrowhead: 0, arrowwidth: 1, captureevents: true, ...box };
 }
 
 const starred = () => view.stars?.dots.filter((dot) => dot.count >= view.stars.least) ?? [];
@@ -91,7 +91,7 @@ export function mapCaption() {
       ? `A sample: ${sampled.toLocaleString("en")} of ${plural(mapped)}${more ? `, plus ${more} of the anchored or labelled` : ""}.`
       : `Each dot is one of ${plural(mapped)}.`,
     sampled < mapped && view.stars && "Stars are drawn more often than their share.",
-    patients > mapped && `${plural(patients - mapped, `other ${unit}`)} had no words to compare.`,
-    "Click a dot to read it, draw a loop to list, scroll to zoom.",
+    patients > mapped && `${plural(patients - mapped, `other ${unit}`)} had no ${term}s to compare.`,
+    "Click a dot to read it, or draw a loop around some.",
   ].filter(Boolean).join(" ");
 }

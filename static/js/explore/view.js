@@ -1,7 +1,7 @@
 // What the page is showing. The address keeps all of it but the word on trial, which comes from a note.
 import { $, here } from "../base/requests.js";
 
-export const { unit, map } = $("main").dataset;
+export const { unit, term, map } = $("main").dataset;
 export const view = { drawing: null, stars: null }; // stars: {word, least, dots}
 
 export const chosen = (name) => $(`[name=${name}]:checked`)?.value;
@@ -13,7 +13,7 @@ export function readAddress() {
   const query = new URLSearchParams(location.search);
   const colouring = $("#colouring");
   colouring.selectedIndex = Math.max(0, [...colouring.options].findIndex(({ value }) => value === query.get("colour")));
-  $(`[name=weighing][value=${query.get("words") === "distinctive" ? "distinctive" : "typical"}]`).checked = true;
+  $(`[name=weighing][value=${query.get("words") === "typical" ? "typical" : "distinctive"}]`).checked = true;
 }
 
 export function writeAddress() {

@@ -4,20 +4,23 @@ from sklearn.metrics import adjusted_rand_score
 
 from anchorlab.core.anchors.definition import Scope, Window
 from anchorlab.core.errors import UserError
-from anchorlab.core.explore import cohort_map, embedding
-from anchorlab.core.explore.cluster_words import top_words
+from anchorlab.core.explore import cohort_map, counting
+from anchorlab.core.explore.cluster_words import top_terms
 from anchorlab.core.explore.cohort_map import MapSettings, make_map
-from anchorlab.core.explore.embedding import count_words, named_scope
+from anchorlab.core.explore.counting import count_words
+from anchorlab.core.explore.embedding import named_scope
 from anchorlab.core.explore.placement import inside_outline, place
+from anchorlab.core.features.vocabulary import build_vocabulary
 from tests.support.building import index_of, records_of
 from tests.support.topics import TOPICS, topic_notes, topic_of
 
 
-def mapped(notes, *note_types):
-    index, scope = index_of(records_of(notes)), Scope(note_types)
-    everyone = np.ones(index.size, bool)
-    made = make_map(index, MapSettings(scope), everyone)
-    return index, made, place(index, scope, made.projection, made.sample, everyone)
+def mapped(notes, *note_types, basis="notes", events=()):
+    index = index_of(records_of(notes, events=events) if events else records_of(notes))
+    settings = MapSettings.chosen(Scope(note_types), basis)
+    vocabulary, everyone = build_vocabulary(index), np.ones(index.size, bool)
+    made = make_map(index, vocabulary, settings, everyone)
+    return index, made, place(index, vocabulary, settings, made.projection, made.sample, everyone)
 
 
 def words_of(index, scope):
@@ -35,12 +38,12 @@ def test_groups_planted_in_text_are_found_in_the_sample_and_beyond_it(monkeypatc
     assert np.array_equal(found == 0, topics == "silent")
     assert np.array_equal(np.isnan(placement.positions[:, 0]), topics == "silent")
     for weighing in ("typical", "distinctive"):
-        words = top_words(placement, np.flatnonzero(clusters == found[topics == "mind"][0]), weighing, 8)
-        assert set(words) == set(TOPICS["mind"].split())
+        terms = top_terms(placement, np.flatnonzero(clusters == found[topics == "mind"][0]), weighing, 8)
+        assert {term.anchor for term in terms} == set(TOPICS["mind"].split())
 
 
 def test_only_affirmed_words_within_the_scope_are_counted(monkeypatch):
-    monkeypatch.setattr(embedding, "_TOKENS_PER_STEP", 7)
+    monkeypatch.setattr(counting, "_TOKENS_PER_STEP", 7)
     nursing = "1. Mind: Confused, confused at 22. Not agitated.\n2. Skin: The wound is dry."
     notes = [
         {"patient_id": "b", "note_type": "Nursing", "text": nursing},

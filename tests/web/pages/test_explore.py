@@ -1,4 +1,4 @@
-"""To redraw the tutorial's pictures: TUTORIAL_IMAGES=docs/images pytest tests/web/pages/test_explore.py -k paper"""
+"""To redraw the manual's pictures: MANUAL_IMAGES=docs/images pytest tests/web/pages/test_explore.py -k ward"""
 
 import io
 import os
@@ -25,7 +25,7 @@ MARKUP = '<a href="/x">mind</a> <b>'
 
 
 def picture(page, name):
-    if folder := os.environ.get("TUTORIAL_IMAGES"):
+    if folder := os.environ.get("MANUAL_IMAGES"):
         page.wait_for_timeout(1500)
         shot = Image.open(io.BytesIO(page.screenshot())).convert("RGB")
         shot.quantize(method=Image.Quantize.FASTOCTREE).save(Path(folder) / name, optimize=True)
@@ -49,63 +49,6 @@ def downloaded(page, name):
     with page.expect_download() as download:
         page.get_by_role("button", name=name).click()
     return download.value.path()
-
-
-@pytest.mark.slow
-def test_the_paper_can_be_followed_on_the_demo_ward(workspace, server, page):
-    cohort = ensure_demo(workspace)
-    (phenotype,) = list_phenotypes(workspace, cohort)
-    page.goto(f"/phenotypes/{phenotype.id}/explore")
-    for name in ("nursing", *SECTIONS):
-        page.get_by_role("checkbox", name=name).check()
-    picture(page, "tutorial-notes.png")
-    page.get_by_role("button", name="Make the map").click()
-    expect(page.locator("#map .scatterlayer .point")).to_have_count(cohort.counts["rows"], timeout=300_000)
-
-    word = page.locator("#clouds").get_by_role("button", name="confused", exact=True)
-    word.first.wait_for()
-    picture(page, "tutorial-map.png")
-    largest = max(word.all(), key=lambda each: int(each.get_attribute("font-size")))
-    cluster = int(largest.evaluate("word => word.closest('article').dataset.cluster"))
-    largest.press("Enter")
-    once = number_in(page.locator("#outcome strong"))
-    stars = page.locator("#map .scatterlayer .trace").last.locator(".point")
-    expect(stars).to_have_count(once)
-    thrice = counted(page, lambda: page.get_by_label("Threshold for all clusters").fill("3"))
-    page.get_by_role("radio", name="3+").check()
-    expect(stars).to_have_count(thrice)
-    by_cluster = counted(page, lambda: page.get_by_label(f"Threshold for cluster {cluster}", exact=True).fill("2"))
-    assert thrice < by_cluster < once
-    page.get_by_role("radio", name="2+").check()
-    picture(page, "tutorial-certainty.png")
-    page.get_by_role("button", name="Update anchor").click()
-    expect(page.locator("#present button")).to_have_text(f"confused {by_cluster}")
-
-    picture(page, "tutorial-suggestions.png")
-    for size in (2, 3, 4):
-        offered = page.locator(".suggested button").evaluate_all("all => all.map((each) => each.dataset.anchor)")
-        for text in offered:
-            with page.expect_response("**/candidate"):
-                page.get_by_role("button", name=f"Test {text}", exact=True).first.click()
-            expect(page.locator("#certainty [name=anchor]")).to_have_value(text)
-            if " more" in page.locator("#outcome").inner_text():  # it is written in the chosen sections
-                break
-            page.get_by_label("Stop testing this word").click()
-        page.get_by_role("button", name="Use the thresholds of “confused”").click()
-        expect(page.get_by_label("Threshold for all clusters")).to_have_value("3")
-        page.get_by_label("Accept", exact=True).fill("2")
-        page.get_by_role("button", name="Add anchor").click()
-        expect(page.locator("#present button").nth(size - 1)).to_have_text(re.compile(r" \d+$"))
-
-    definition = get_phenotype(workspace, phenotype.id).definition
-    assert {anchor.scope for anchor in definition.anchors} == {Scope(("nursing",), SECTIONS)}
-    rule = Certainty(3, by_cluster=((cluster, 2),), lowered_to=2, when_others=2)
-    assert [anchor.certainty for anchor in definition.anchors[1:]] == [rule] * 3
-    anchored = int(anchoring_of(workspace, cohort, definition).anchored.sum())
-    assert anchored > by_cluster
-    page.get_by_role("link", name="List the almost anchored").click()
-    expect(page.locator("#anchored-total")).to_have_text(f"{anchored} patients")
-    expect(page.get_by_label("Show only")).to_have_value("almost")
 
 
 def test_a_map_is_read_cut_downloaded_and_handed_to_the_workbench(workspace, server, page):
@@ -139,15 +82,15 @@ def test_a_map_is_read_cut_downloaded_and_handed_to_the_workbench(workspace, ser
     page.get_by_label("Name of cluster 3").fill(MARKUP)
     with page.expect_response("**/drawing"):
         page.keyboard.press("Enter")
-    page.get_by_label("Distinctive words").check()
+    page.get_by_label("Typical").check()
     page.reload()
     expect(page.locator("#clouds article")).to_have_count(3)
     expect(page.get_by_label("Name of cluster 3")).to_have_value(MARKUP)
-    expect(page.get_by_label("Distinctive words")).to_be_checked()
+    expect(page.get_by_label("Typical")).to_be_checked()
     expect(dots).to_have_count(160)
-    for figure, text in [("Map", MARKUP), ("Word clouds", MARKUP), ("Eigenvalues", "Variance")]:
+    for figure, text in [("Map", MARKUP), ("All clouds", MARKUP)]:
         assert text in "".join(ElementTree.parse(downloaded(page, f"{figure} (SVG)")).getroot().itertext())
-    for figure in ("Map", "Cluster tree", "Word clouds"):
+    for figure in ("Map", "Cluster tree", "All clouds"):
         assert len(Image.open(downloaded(page, f"{figure} (PNG)")).getcolors(1 << 24)) > 20
 
     for colouring, legend in [("score", "0.9 to 1"), ("label", "No label"), ("anchor", "Not anchored")]:

@@ -1,6 +1,7 @@
 """Make a map: cluster a sample of the patients, and lay it out with t-SNE."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
@@ -9,24 +10,43 @@ from anchorlab.core.arrays import Bools, Floats, Ints
 from anchorlab.core.errors import UserError
 from anchorlab.core.explore.clustering import FEWEST_NEIGHBOURS, NO_CLUSTER, consensus_linkage
 from anchorlab.core.explore.dendrogram import Tree, grow_tree
-from anchorlab.core.explore.embedding import Projection, count_words, learn_projection, tf_ipf
+from anchorlab.core.explore.embedding import Projection, learn_projection, tf_ipf
+from anchorlab.core.explore.map_terms import Basis, learn_terms
+from anchorlab.core.features.vocabulary import Vocabulary
 from anchorlab.core.index.index import Index, Progress, no_progress
 
 FEWEST_PATIENTS = 20
 SAMPLE_SIZE = 3_000  # the consensus matrix is quadratic in it
-COMPONENTS, MOST_COMPONENTS = 20, 100
-_LEARNED_FROM = 20_000  # patients, for ipf and the principal components
+# With the paper's 20, the notes' largest themes leave no room for a group whose wording varies.
+USUAL_COMPONENTS: dict[Basis, int] = {"notes": 30, "codes": 20, "published": 20}
+MOST_COMPONENTS = 100
 _PERPLEXITY = 30
+_QUICK_LAYOUT = {"max_iter": 500, "angle": 0.9}
+_SCATTER = 0.06  # of the map's width, if all records were identical
+_OTHER_NOTES = "Choose other note types or sections, or a wider time window."
+_WORDING = {  # the source, its terms, and what to do if they give no map
+    "notes": ("notes", "words", f"A form's fixed text does not count. {_OTHER_NOTES}"),
+    "published": ("notes", "words", _OTHER_NOTES),
+    "codes": ("records", "codes", "Choose a wider time window, or import more events."),
+}
 
 
 @dataclass(frozen=True)
 class MapSettings:
-    """Which notes a map is made from, and how many principal components describe them."""
+    """What a map compares patients by, in which part of the record, and in how many principal components."""
 
     scope: Scope = Scope()
-    components: int = COMPONENTS
+    components: int = USUAL_COMPONENTS["notes"]
+    basis: Basis = "notes"
+
+    @classmethod
+    def chosen(cls, scope: Scope, basis: Basis, components: int | None = None) -> Self:
+        """The settings with the usual number of components for this basis, unless another is given."""
+        return cls(scope, USUAL_COMPONENTS[basis] if components is None else components, basis)
 
     def __post_init__(self) -> None:
+        if self.basis == "codes" and (self.scope.note_types or self.scope.sections):
+            raise UserError("A map of codes reads no notes. Leave out the note types and sections, or map the notes.")
         if not 2 <= self.components <= MOST_COMPONENTS:
             raise UserError(f"The number of principal components must be from 2 to {MOST_COMPONENTS}.")
 
@@ -51,31 +71,34 @@ class Mapped:
     sample: MapSample
 
 
-def make_map(index: Index, settings: MapSettings, members: Bools, progress: Progress = no_progress) -> Mapped:
+def make_map(
+    index: Index, vocabulary: Vocabulary, settings: MapSettings, members: Bools, progress: Progress = no_progress
+) -> Mapped:
     """Cluster and lay out a sample of the members. The same records and settings always give the same map."""
     check_size(index, int(members.sum()))
-    counts = count_words(index, settings.scope, lambda step, share: progress(step, 0.1 * share))
-    rows = np.random.default_rng(0).permutation(np.flatnonzero(members & (np.diff(counts.indptr) > 0)))
-    _check_words(index, len(rows))
-    counts, rows = counts[rows[:_LEARNED_FROM]], rows[:_LEARNED_FROM]
+    progress("Reading the records", 0)
+    terms = learn_terms(index, vocabulary, settings.basis, settings.scope, members)
+    _check_terms(index, settings.basis, len(terms.rows))
 
     progress("Comparing the records", 0.1)
-    learned = learn_projection(counts, index.stream.vocabulary, settings.components)
+    learned = learn_projection(terms.counts, terms.names, settings.components, terms.emphasis)
     if learned is None:
+        source, noun, remedy = _WORDING[settings.basis]
         raise UserError(
-            f"These notes do not tell the {index.unit}s apart: they use the same words for everyone, or words that "
-            "hardly recur. Choose other note types or sections."
+            f"These {source} do not tell the {index.unit}s apart: everyone has the same {noun}, or {noun} that "
+            f"hardly recur. {remedy}"
         )
-    projection, variances = learned
-    weights = tf_ipf(counts, projection.columns_in(index.stream.vocabulary), projection.ipf)
+    projection, variances = replace(learned[0], fixed_text=terms.fixed_text), learned[1]
+    weights = tf_ipf(terms.counts, projection.columns_in(terms.names), projection.ipf)
     chosen = np.flatnonzero(np.diff(weights.indptr))[:SAMPLE_SIZE]
-    _check_words(index, len(chosen))
+    _check_terms(index, settings.basis, len(chosen))
     coordinates = projection.coordinates(weights[chosen])
 
     progress("Finding clusters", 0.15)
     tree, leaves = cluster(coordinates)
     progress("Laying out the map", 0.3)
-    return Mapped(projection, variances, tree, MapSample(rows[chosen], leaves, coordinates, _lay_out(coordinates)))
+    positions = lay_out(coordinates, quickly=settings.basis != "published")
+    return Mapped(projection, variances, tree, MapSample(terms.rows[chosen], leaves, coordinates, positions))
 
 
 def check_size(index: Index, patients: int) -> None:
@@ -105,18 +128,28 @@ def representatives(known: Floats, leaves: Ints, others: Floats) -> Ints:
     return np.asarray(nearest[np.arange(len(others)), votes.argmax(axis=1)])
 
 
-def _check_words(index: Index, patients: int) -> None:
-    if patients < FEWEST_PATIENTS:
-        have = f"Only {patients} of the {index.unit}s have" if patients else f"No {index.unit} has"
-        raise UserError(
-            f"{have} words to compare in these notes, and a map needs {FEWEST_PATIENTS}. "
-            "Choose more note types or sections, or a wider time window."
-        )
+def lay_out(coordinates: Floats, quickly: bool) -> Floats:
+    """Give each point a position on the map, by t-SNE. Shape: [point, 2].
 
-
-def _lay_out(coordinates: Floats) -> Floats:
+    The quick way lays out identical records once, and scatters them there. t-SNE would spread them over half the map.
+    """
     from sklearn.manifold import TSNE
 
-    start = "pca" if coordinates.shape[1] > 1 else "random"
-    tsne = TSNE(perplexity=min(_PERPLEXITY, len(coordinates) / 4), init=start, random_state=0)
-    return np.asarray(tsne.fit_transform(coordinates), float).round(3)
+    def embedded(points: Floats, **effort: float) -> Floats:
+        start = "pca" if points.shape[1] > 1 else "random"
+        tsne = TSNE(perplexity=min(_PERPLEXITY, len(points) / 4), init=start, random_state=0, **effort)
+        return np.asarray(tsne.fit_transform(points), float)
+
+    distinct, copy_of, copies = np.unique(coordinates.round(5), axis=0, return_inverse=True, return_counts=True)
+    if not quickly or len(distinct) < FEWEST_PATIENTS:
+        return embedded(coordinates).round(3)
+    positions = embedded(distinct, **_QUICK_LAYOUT)
+    spread = _SCATTER * np.ptp(positions) * np.sqrt((copies - 1) / len(coordinates))
+    return np.asarray(np.random.default_rng(0).normal(positions[copy_of], spread[copy_of, None])).round(3)
+
+
+def _check_terms(index: Index, basis: Basis, patients: int) -> None:
+    if patients < FEWEST_PATIENTS:
+        have = f"Only {patients} of the {index.unit}s have" if patients else f"No {index.unit} has"
+        source, noun, remedy = _WORDING[basis]
+        raise UserError(f"{have} {noun} to compare in these {source}, and a map needs {FEWEST_PATIENTS}. {remedy}")

@@ -1,24 +1,21 @@
-"""Turn each patient's words into a few coordinates: word counts, then tf-ipf, then principal components."""
+"""Turn each patient's words or codes into a few coordinates: counts, then tf-ipf, then principal components."""
 
 import hashlib
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
-from itertools import pairwise
 
 import numpy as np
 import scipy.sparse as sp
 
-from anchorlab.core.anchors.definition import Definition, Scope
-from anchorlab.core.anchors.scope import positions_in_scope
-from anchorlab.core.arrays import Bools, Floats, Ints, run_of
+from anchorlab.core.anchors.definition import Scope
+from anchorlab.core.arrays import Floats, Ints
 from anchorlab.core.errors import UserError
-from anchorlab.core.index.index import Index, Progress, no_progress
+from anchorlab.core.explore.fixed_text import FixedText
+from anchorlab.core.index.index import Index
 from anchorlab.core.text.sections import section_name
-from anchorlab.core.text.stop_words import stop_words
 from anchorlab.core.text.tokenizer import fold
 
-_TOKENS_PER_STEP = 1_000_000
 MOST_TERMS = 5_000
 FEWEST_PATIENTS_PER_TERM = 3
 _NEGLIGIBLE = 1e-6  # of a unit-length row
@@ -30,31 +27,6 @@ def named_scope(index: Index, note_types: Sequence[str], sections: Sequence[str]
         _known("note type", note_types, index.notes.types, lambda name: fold(name).strip()),
         _known("section", sections, index.sections.names, section_name),
     )
-
-
-def count_words(index: Index, scope: Scope, progress: Progress = no_progress) -> sp.csr_array:
-    """Count each patient's affirmed words, so "not confused" is no mention of "confused". Shape: [row, vocabulary]."""
-    stream, usable, ignored = index.stream, _usable(index), int(Definition().ignored_statuses())
-    firsts = run_of(index.row_start, np.arange(0, len(stream.tokens), _TOKENS_PER_STEP))
-    bounds = np.unique([0, *firsts.tolist(), index.size]).tolist()
-    blocks = []
-    for first, end in pairwise(bounds):
-        progress("Counting words", first / index.size)
-        span = slice(index.row_start[first], index.row_start[end])
-        positions: Ints = span.start + np.flatnonzero(
-            usable[stream.tokens[span]] & (index.context.statuses[span] & ignored == 0)
-        )
-        positions = positions[positions_in_scope(index, positions, scope, None) & ~index.sections.in_heading(positions)]
-        cells = (run_of(index.row_start, positions) - first, stream.tokens[positions])
-        blocks.append(sp.csr_array((np.ones(len(positions), np.float32), cells), shape=(end - first, len(usable))))
-    return sp.csr_array(sp.vstack(blocks, format="csr"))
-
-
-def _usable(index: Index) -> Bools:
-    """Whether each token is worth counting. Stop words are not, nor are negations, whose mentions are left out."""
-    stream, stops = index.stream, stop_words(index.languages)
-    telling = [token not in stops and not (len(token) == 1 and token.isascii()) for token in stream.vocabulary]
-    return np.asarray(stream.is_word & ~stream.is_number & np.array(telling))
 
 
 def _known(noun: str, typed: Sequence[str], names: list[str], key: Callable[[str], str]) -> tuple[str, ...]:
@@ -72,9 +44,10 @@ class Projection:
     """The way from words to coordinates. It outlives its records, so it holds digests of words and not the words."""
 
     digests: list[str]  # [term]
-    ipf: Floats  # [term] log(patients / patients who have it)
+    ipf: Floats  # [term] log(patients / patients who have it), times any emphasis
     mean: Floats  # [term]
     axes: Floats  # [component, term]
+    fixed_text: FixedText | None = None  # what is left out of the notes
 
     def columns_in(self, vocabulary: list[str]) -> Ints:
         """The index of each term in a vocabulary, or -1. Shape: [term]."""
@@ -96,16 +69,22 @@ def tf_ipf(counts: sp.csr_array, columns: Ints, ipf: Floats) -> sp.csr_array:
     return sp.csr_array(normalize(counts @ weighting, copy=False))
 
 
-def learn_projection(counts: sp.csr_array, vocabulary: list[str], components: int) -> tuple[Projection, Floats] | None:
-    """Learn a projection, with the share of variance along twice as many axes. None if the rows do not differ."""
+def learn_projection(
+    counts: sp.csr_array, vocabulary: list[str], components: int, emphasis: Floats | None = None
+) -> tuple[Projection, Floats] | None:
+    """Learn a projection, with the share of variance along twice as many axes. None if the rows do not differ.
+
+    `emphasis` multiplies each term's weight, and leaves out those for which it is 0. Shape: [vocabulary].
+    """
     from sklearn.decomposition import PCA
 
     rows, patients = counts.shape[0], np.bincount(counts.indices, minlength=len(vocabulary))
-    telling = np.flatnonzero((patients >= FEWEST_PATIENTS_PER_TERM) & (patients < rows))
+    emphasis = np.ones(len(vocabulary)) if emphasis is None else emphasis
+    telling = np.flatnonzero((patients >= FEWEST_PATIENTS_PER_TERM) & (patients < rows) & (emphasis > 0))
     columns = np.sort(telling[np.argsort(-patients[telling], kind="stable")[:MOST_TERMS]])
     if len(columns) < 2:
         return None
-    ipf = np.log(rows / patients[columns])
+    ipf = np.log(rows / patients[columns]) * emphasis[columns]
     weights = tf_ipf(counts, columns, ipf)
     if (weights.max(axis=0) - weights.min(axis=0)).max() < _NEGLIGIBLE:
         return None

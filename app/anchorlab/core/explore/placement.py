@@ -5,11 +5,20 @@ from dataclasses import dataclass
 import numpy as np
 import scipy.sparse as sp
 
-from anchorlab.core.anchors.definition import Scope
 from anchorlab.core.arrays import Bools, Floats, Ints
+from anchorlab.core.explore.cloud_terms import (
+    TermSums,
+    codes_and_results,
+    own_codes,
+    own_words,
+    summed,
+    words_and_phrases,
+)
 from anchorlab.core.explore.clustering import MOST_CLUSTERS, NO_CLUSTER
-from anchorlab.core.explore.cohort_map import MapSample, representatives
-from anchorlab.core.explore.embedding import Projection, count_words, tf_ipf
+from anchorlab.core.explore.cohort_map import MapSample, MapSettings, representatives
+from anchorlab.core.explore.embedding import Projection, tf_ipf
+from anchorlab.core.explore.map_terms import count_terms, term_names
+from anchorlab.core.features.vocabulary import Vocabulary
 from anchorlab.core.index.index import Index
 
 _SCATTER = 0.004  # of the map's width: a placed patient stands beside a sampled one, not on top
@@ -19,19 +28,29 @@ _SCATTER = 0.004  # of the map's width: a placed patient stands beside a sampled
 class Placement:
     """A map, applied to one version of a cohort. Its *members* are the patients that it was asked to show."""
 
-    leaves: Ints  # [row] NO_CLUSTER for one who has none of the map's words
+    leaves: Ints  # [row] NO_CLUSTER for one who has none of the map's words or codes
     positions: Floats  # [row, 2] NaN likewise
     sampled: Bools  # [row]
     members: Bools  # [row]
-    words: list[str]  # [term] "" for one that no record has any more
-    weights: Floats  # [leaf, term] tf-ipf, summed over the members
-    holders: Floats  # [leaf, term] how many members have it
+    typical: TermSums  # the map's own words or codes, by tf-ipf
+    distinctive: TermSums  # also phrases and results, by how often they are written
+
+    def mapped_in(self, leaves: Ints) -> int:
+        """How many members these leaves hold."""
+        return int(np.isin(self.leaves[self.members], leaves).sum())
 
 
-def place(index: Index, scope: Scope, projection: Projection, sample: MapSample, members: Bools) -> Placement:
+def place(
+    index: Index,
+    vocabulary: Vocabulary,
+    settings: MapSettings,
+    projection: Projection,
+    sample: MapSample,
+    members: Bools,
+) -> Placement:
     """Place every patient on a map. Where they go depends on their own record and the sample, and on nobody else."""
-    columns = projection.columns_in(index.stream.vocabulary)
-    weights = tf_ipf(count_words(index, scope), columns, projection.ipf)
+    columns = projection.columns_in(term_names(index, settings.basis))
+    weights = tf_ipf(count_terms(index, settings.basis, settings.scope, projection.fixed_text), columns, projection.ipf)
     leaves, positions = np.full(index.size, NO_CLUSTER, np.int8), np.full((index.size, 2), np.nan, np.float32)
     sampled = np.zeros(index.size, bool)
     leaves[sample.rows], positions[sample.rows], sampled[sample.rows] = sample.leaves, sample.positions, True
@@ -44,9 +63,13 @@ def place(index: Index, scope: Scope, projection: Projection, sample: MapSample,
 
     cells = (leaves[members], np.flatnonzero(members))
     summing = sp.csr_array((np.ones(len(cells[0])), cells), shape=(MOST_CLUSTERS + 1, index.size))
-    words = [index.stream.vocabulary[column] if column >= 0 else "" for column in columns]
-    sums = (summing @ weights).toarray(), (summing @ weights.sign()).toarray()
-    return Placement(leaves, positions, sampled, members, words, *sums)
+    if settings.basis == "codes":
+        typical = own_codes(index, columns), weights
+        distinctive = codes_and_results(index, vocabulary, settings.scope.window)
+    else:
+        typical = own_words(index, columns), weights
+        distinctive = words_and_phrases(index, vocabulary, settings.scope, projection.fixed_text, columns)
+    return Placement(leaves, positions, sampled, members, summed(summing, *typical), summed(summing, *distinctive))
 
 
 def inside_outline(positions: Floats, outline: Floats) -> Bools:

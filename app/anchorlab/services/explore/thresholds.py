@@ -1,5 +1,6 @@
 """See how often a candidate anchor is observed in each cluster, try thresholds for it, and add it."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -11,6 +12,7 @@ from anchorlab.core.anchors.diff import clash
 from anchorlab.core.arrays import Bools, Ints
 from anchorlab.core.errors import UserError
 from anchorlab.core.explore.clustering import NO_CLUSTER
+from anchorlab.core.explore.dendrogram import Tree
 from anchorlab.services.maps.clusters import Cluster, Clustering, list_clusters
 from anchorlab.services.phenotypes.anchors import Trial, anchoring_of, try_anchor
 from anchorlab.services.phenotypes.phenotypes import definition_seen, edit_definition
@@ -54,6 +56,18 @@ def candidate(definition: Definition, clustering: Clustering, text: str, like: s
     if like:
         anchor = replace(anchor, certainty=definition.anchors[definition.position_of(like)].certainty)
     return anchor if definition.clustering == clustering.key else untied(anchor)
+
+
+def carried_thresholds(tree: Tree, typed: Mapping[int, int], typed_at: int, count: int, usual: int) -> dict[int, int]:
+    """Carry thresholds that were typed for the clusters of one cut to those of another.
+
+    The parts of a divided cluster take its threshold, and so anchor the same patients. Clusters that join take the
+    strictest of theirs, and so anchor nobody new.
+    """
+    carried: dict[int, int] = {}
+    for before, after in zip(tree.cut(typed_at)[1:].tolist(), tree.cut(count)[1:].tolist(), strict=True):
+        carried[after] = max(carried.get(after, 0), typed.get(before, usual))
+    return carried
 
 
 def assess(state: WorkbenchState, clustering: Clustering, anchor: Anchor) -> Assessment:

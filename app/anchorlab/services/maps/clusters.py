@@ -9,19 +9,19 @@ import pandas as pd
 from anchorlab.core.anchors.definition import Definition
 from anchorlab.core.arrays import Ints
 from anchorlab.core.errors import NotFoundError, UserError
-from anchorlab.core.explore.cluster_words import Weighing, top_words
+from anchorlab.core.explore.cluster_words import CloudTerm, Weighing, top_terms
 from anchorlab.core.explore.clustering import NO_CLUSTER
 from anchorlab.core.explore.dendrogram import Tree
+from anchorlab.core.explore.naming import cluster_names
 from anchorlab.core.explore.placement import Placement
 from anchorlab.core.index.index import Index
 from anchorlab.services.base.names import checked_name
 from anchorlab.services.base.workspace import Workspace
+from anchorlab.services.knowledge.location import open_knowledge
 from anchorlab.services.maps.maps import list_maps, placement_of
 from anchorlab.store import maps as store
 from anchorlab.store.cohorts import Cohort
 from anchorlab.store.maps import Map
-
-_WORDS_IN_NAME = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,9 +43,9 @@ class Clustering:
         """The cluster of every patient, also of those who are not among the map's members. Shape: [row]."""
         return self.tree.cut(self.count)[self.placement.leaves]
 
-    def words(self, cluster: int, weighing: Weighing, count: int) -> dict[str, float]:
-        """A cluster's heaviest words, with their weights."""
-        return top_words(self.placement, np.flatnonzero(self.tree.cut(self.count) == cluster), weighing, count)
+    def cloud(self, cluster: int, weighing: Weighing = "distinctive") -> list[CloudTerm]:
+        """The words, phrases or codes of a cluster's cloud, the heaviest first."""
+        return top_terms(self.placement, np.flatnonzero(self.tree.cut(self.count) == cluster), weighing)
 
 
 @dataclass(frozen=True)
@@ -88,10 +88,11 @@ def list_clusters(workspace: Workspace, clustering: Clustering) -> list[Cluster]
     with workspace.read() as db:
         names = store.read_names(db, clustering.map.id)
     sizes = np.bincount(clustering.clusters[clustering.placement.members], minlength=clustering.count + 1).tolist()
-    clusters = []
-    for number in range(1, clustering.count + 1):
+    clusters, knowledge = [], open_knowledge()
+    clouds = [clustering.cloud(number) for number in range(1, clustering.count + 1)]
+    for number, by_words in enumerate(cluster_names(clouds, knowledge.ontology if knowledge else None), start=1):
         given = names.get((number, clustering.tree.splits_of(number, clustering.count)))
-        name = given or ", ".join(clustering.words(number, "distinctive", _WORDS_IN_NAME)) or f"Cluster {number}"
+        name = given or by_words or f"Cluster {number}"
         clusters.append(Cluster(number, name, sizes[number]))
     return clusters
 

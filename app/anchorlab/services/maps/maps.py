@@ -61,8 +61,9 @@ def build_map(workspace: Workspace, map_id: int, progress: Progress = no_progres
         cohort = wanted and cohorts.get_cohort(db, wanted.cohort_id)
     if not wanted or not cohort or wanted.tree:
         return
-    index = open_index(workspace, cohort).index
-    mapped = make_map(index, wanted.settings, _members(workspace, index, wanted), progress)
+    indexed = open_index(workspace, cohort)
+    index = indexed.index
+    mapped = make_map(index, indexed.vocabulary, wanted.settings, _members(workspace, index, wanted), progress)
     progress("Saving the map", 0.9)
     with workspace.write() as db:
         current = cohorts.get_cohort(db, cohort.id, lock=True)
@@ -80,8 +81,9 @@ def map_now(
     for kept in list_maps(workspace, cohort):
         if kept.tree and not kept.part and kept.settings == settings and kept.created_at > cohort.imported_at:
             return kept
-    index = open_index(workspace, cohort).index
-    mapped = make_map(index, settings, np.ones(index.size, bool), progress)
+    indexed = open_index(workspace, cohort)
+    index = indexed.index
+    mapped = make_map(index, indexed.vocabulary, settings, np.ones(index.size, bool), progress)
     with workspace.write() as db:
         if cohorts.get_cohort(db, cohort.id, lock=True) != cohort:
             raise _changed()
@@ -96,10 +98,11 @@ def placement_of(workspace: Workspace, cohort: Cohort, map: Map) -> Placement | 
         return None
 
     def build() -> Placement:
-        index = open_index(workspace, cohort).index
+        indexed = open_index(workspace, cohort)
+        index = indexed.index
         with workspace.read() as db:
             projection, sample = store.read_projection(db, map.id), store.read_sample(db, map.id, index)
-        return place(index, map.settings.scope, projection, sample, _members(workspace, index, map))
+        return place(index, indexed.vocabulary, map.settings, projection, sample, _members(workspace, index, map))
 
     placement = load_or_build(Placement, _folder(workspace, cohort, map), build)
     return placement if placement.sampled.any() else None

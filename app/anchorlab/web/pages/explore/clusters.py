@@ -8,15 +8,16 @@ from pydantic import FiniteFloat
 
 from anchorlab.core.explore.cluster_words import Weighing
 from anchorlab.core.explore.dendrogram import Tree
-from anchorlab.services.cohorts.patient_sets import save_selection
+from anchorlab.services.cohorts.patient_sets import get_selection, save_selection
+from anchorlab.services.cohorts.subcohorts import request_subcohort
 from anchorlab.services.explore.points import Dot, cluster_part, map_dots, outlined_part
-from anchorlab.services.maps import word_clouds
 from anchorlab.services.maps.clusters import Cluster, list_clusters, rename_cluster
 from anchorlab.services.workbench.ranked_page import open_patient
 from anchorlab.web.access import Who, allow, audit_detail
 from anchorlab.web.dependencies import (
     CUT,
     EXPLORE,
+    Author,
     Id,
     ItsCohort,
     Text,
@@ -57,15 +58,11 @@ def drawing(state: TheWorkbench, clustering: TheClustering) -> Drawing:
 @router.get(CUT + "/clouds")
 @allow(Who.EDITOR)
 def clouds(
-    request: Request, workspace: TheWorkspace, clustering: TheClustering, weighing: Weighing = "typical"
+    request: Request, workspace: TheWorkspace, clustering: TheClustering, weighing: Weighing = "distinctive"
 ) -> Response:
-    """The word cloud of each cluster."""
-    drawn = [
-        (cluster, word_clouds.cloud_of(clustering, cluster.number, weighing))
-        for cluster in list_clusters(workspace, clustering)
-    ]
-    values = {"clouds": drawn, "width": word_clouds.WIDTH, "height": word_clouds.HEIGHT}
-    return render(request, "explore/clouds.html", clustering=clustering, **values)
+    """The cloud of each cluster."""
+    drawn = [(cluster, clustering.cloud(cluster.number, weighing)) for cluster in list_clusters(workspace, clustering)]
+    return render(request, "explore/clouds.html", clustering=clustering, clouds=drawn)
 
 
 @router.post(CUT + "/clusters/{number}/name")
@@ -99,6 +96,17 @@ def outline(
     """Save the patients inside a drawn outline as a selection."""
     part = outlined_part(clustering, list(zip(x, y, strict=False)))
     return {"within": save_selection(workspace, cohort, part), "patients": len(part.rows)}
+
+
+@router.post(EXPLORE + "/subcohorts")
+@allow(Who.OWNER, "saved a sub-cohort")
+def save_outline(
+    request: Request, workspace: TheWorkspace, cohort: ItsCohort, author: Author, within: Text, name: Text = ""
+) -> Response:
+    """Have a worker copy the patients inside an outline into a cohort of their own."""
+    audit_detail(request, name)
+    asked = request_subcohort(workspace, cohort, name, get_selection(workspace, cohort, within).rows, author)
+    return go_to(request, f"/cohorts/{cohort.id}/subcohorts/{asked.id}")
 
 
 @router.post(EXPLORE + "/patients/{key}")

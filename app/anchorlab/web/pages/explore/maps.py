@@ -7,8 +7,11 @@ from typing import Annotated
 from fastapi import APIRouter, Form, Query, Request, Response
 from fastapi.responses import FileResponse
 
-from anchorlab.core.explore.cohort_map import COMPONENTS, MOST_COMPONENTS, MapSettings
+from anchorlab.core.anchors.definition import Scope
+from anchorlab.core.explore.cohort_map import MOST_COMPONENTS, USUAL_COMPONENTS, MapSettings
+from anchorlab.core.explore.map_terms import Basis, usual_basis
 from anchorlab.services.base.jobs import cancel_job, latest_job, retry_job
+from anchorlab.services.cohorts.indexing.indexes import open_index
 from anchorlab.services.cohorts.patient_sets import get_selection, save_selection
 from anchorlab.services.cohorts.scopes import scope_choices
 from anchorlab.services.explore.points import listed_part
@@ -67,7 +70,10 @@ def explore(
         "explore/page.html",
         maps=kept,
         map=None if within else shown,
-        settings=shown.settings if shown else MapSettings(),
+        settings=shown.settings
+        if shown
+        else MapSettings.chosen(Scope(), usual_basis(open_index(workspace, cohort).index)),
+        usual_components=USUAL_COMPONENTS,
         most_components=MOST_COMPONENTS,
         clustering=open_clustering(workspace, cohort, shown, clusters) if shown and ready else None,
         job=shown and latest_job(workspace, maps.MAP, shown.id),
@@ -96,7 +102,9 @@ def make(
     phenotype: ThePhenotype,
     author: Author,
     form: TheForm,
-    components: Annotated[int, Form()] = COMPONENTS,
+    components: Annotated[int | None, Form()] = None,
+    basis: Annotated[Basis | None, Form()] = None,
+    published: Annotated[bool, Form()] = False,
     within: Text = "",
     same_as: Annotated[int | None, Form(ge=1, le=MAX_ID)] = None,
 ) -> Response:
@@ -104,7 +112,12 @@ def make(
     part = get_selection(workspace, cohort, within) if within else None
     if same_as:
         part = maps.part_of(workspace, cohort, maps.get_map(workspace, cohort, same_as))
-    made = maps.request_map(workspace, cohort, MapSettings(scope_from(form), components), author, part)
+    scope, basis = scope_from(form), basis or usual_basis(open_index(workspace, cohort).index)
+    if basis == "codes":  # the form hides its note types and sections, but still sends them
+        settings = MapSettings.chosen(Scope(window=scope.window), basis, components)
+    else:
+        settings = MapSettings.chosen(scope, "published" if published else basis, components)
+    made = maps.request_map(workspace, cohort, settings, author, part)
     return go_to(request, f"/phenotypes/{phenotype.id}/explore?map={made.id}")
 
 

@@ -3,13 +3,16 @@
 from dataclasses import asdict, replace
 from typing import Annotated, Literal
 
+import numpy as np
 from fastapi import APIRouter, Depends, Form, Request, Response
 
 from anchorlab.core.anchors.cluster_thresholds import present_form
 from anchorlab.core.anchors.definition import Anchor, Certainty, CountBy, Scope
+from anchorlab.core.explore.clustering import MOST_CLUSTERS
 from anchorlab.services.explore.points import word_dots
-from anchorlab.services.explore.thresholds import FREQUENCIES, adopt, assess, candidate
+from anchorlab.services.explore.thresholds import FREQUENCIES, adopt, assess, candidate, carried_thresholds
 from anchorlab.services.maps.clusters import Clustering, clustering_of
+from anchorlab.services.workbench.snippets import examples_of
 from anchorlab.services.workbench.state import WorkbenchState, anchor_counts, open_suggestions
 from anchorlab.web.access import Who, allow, audit_detail
 from anchorlab.web.dependencies import CUT, EXPLORE, Author, Text, TheClustering, ThePhenotype, TheWorkbench
@@ -29,14 +32,20 @@ def _anchor(
     where: Annotated[Literal["map", "own", "everywhere"], Form()] = "map",
     count_by: Annotated[CountBy, Form()] = "mention",
     lowered: Tick = False,
+    typed_at: Annotated[int | None, Form(ge=1, le=MOST_CLUSTERS)] = None,
 ) -> Anchor:
+    """The candidate as the form has it. `typed_at` is the cut that the form showed, if the slider has moved since."""
+
     def number(name: str) -> int:
         return whole_number(text_from(form, name))
 
     typed, threshold = Anchor.typed(anchor), number("threshold")
     typed = present_form(phenotype.definition, typed) or typed
-    given = [cluster for cluster in range(1, clustering.count + 1) if text_from(form, f"cluster_{cluster}")]
-    by_cluster = tuple((cluster, needed) for cluster in given if (needed := number(f"cluster_{cluster}")) != threshold)
+    typed_at = typed_at or clustering.count
+    fields = {cluster: f"cluster_{cluster}" for cluster in range(1, typed_at + 1)}
+    given = {cluster: number(field) for cluster, field in fields.items() if text_from(form, field)}
+    carried = carried_thresholds(clustering.tree, given, typed_at, clustering.count, threshold)
+    by_cluster = tuple((cluster, needed) for cluster, needed in sorted(carried.items()) if needed != threshold)
     lowering = (number("lowered_to"), number("when_others")) if lowered else ()
     scope = {"map": clustering.map.settings.scope, "own": typed.scope, "everywhere": Scope()}[where]
     return replace(typed, scope=scope, certainty=Certainty(threshold, count_by, by_cluster, *lowering))
@@ -70,6 +79,15 @@ def trial(request: Request, state: TheWorkbench, clustering: TheClustering, anch
     return _assessed(request, state, clustering, anchor)
 
 
+@router.post(CUT + "/examples")
+@allow(Who.EDITOR, "viewed a term in context")
+def examples(request: Request, state: TheWorkbench, clustering: TheClustering, anchor: TheAnchor) -> Response:
+    """A few lines that hold the candidate, from the map's patients and from where the form counts it."""
+    audit_detail(request, str(anchor))
+    lines = examples_of(state, anchor, leaving_out=np.flatnonzero(~clustering.placement.members))
+    return render(request, "explore/examples.html", examples=lines)
+
+
 @router.post(CUT + "/anchors")
 @allow(Who.EDITOR, "added an anchor")
 def add(
@@ -93,6 +111,7 @@ def _assessed(request: Request, state: WorkbenchState, clustering: Clustering, a
         request,
         "explore/thresholds.html",
         assessment=assessment,
+        name=state.name_of(str(anchor)),
         clustering=clustering,
         in_use=clustering_of(state.workspace, state.cohort, state.phenotype.definition),
         frequencies=FREQUENCIES,

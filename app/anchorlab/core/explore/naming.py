@@ -1,0 +1,63 @@
+"""Name a cluster by a few terms of its cloud."""
+
+from functools import lru_cache
+from os.path import commonprefix
+from textwrap import shorten
+
+from anchorlab.core.explore.cluster_words import CloudTerm
+from anchorlab.core.knowledge.ontology import Ontology
+
+_MOST_TERMS, _MOST_CHARACTERS = 3, 40
+_LIGHTEST = 0.15  # of the heaviest term's weight
+_FINDING_COUNTS = 3  # times as much as another term: "dementia" says more than "drip", even if it is written less
+_FULLER = 0.3  # a name has "pleural effusion" for "pleural" if this share of the word's patients have it
+_STEM = 6  # letters
+_MIXED_BELOW = 0.2  # of a cluster's patients have the commonest term of its cloud
+
+
+def cluster_names(clouds: list[list[CloudTerm]], ontology: Ontology | None = None) -> list[str]:
+    """Name each cluster by its heaviest terms that say different things, or "" if its cloud is empty.
+
+    With an ontology, clinical findings go first. A cluster in which no term is common is called mixed.
+    """
+    findings, names = _finding_stems(ontology) if ontology else frozenset(), list[str]()
+    for cloud in clouds:
+        name = _name(cloud, findings, _LIGHTEST)
+        names.append(_name(cloud, findings, 0) if name in names else name)
+    return names
+
+
+def _name(cloud: list[CloudTerm], findings: frozenset[str], lightest: float) -> str:
+    def importance(term: CloudTerm) -> float:
+        is_finding = not findings.isdisjoint(map(_stem, [term.label, *term.meaning.split()]))
+        return term.weight * (_FINDING_COUNTS if is_finding else 1)
+
+    chosen: list[CloudTerm] = []
+    for term in sorted((term for term in cloud if term.weight >= lightest * cloud[0].weight), key=importance, reverse=True):
+        fuller = (other for other in cloud if len(other.meaning.split()) == 2 and term.label in other.meaning.split())
+        said = next((other for other in fuller if other.inside >= _FULLER * term.inside), term)
+        fits = len(chosen) < _MOST_TERMS and len(_joined([*chosen, said])) <= _MOST_CHARACTERS
+        if not chosen or (fits and not any(_share_a_stem(said, other) for other in chosen)):
+            chosen.append(said)
+    name = shorten(_joined(chosen), 2 * _MOST_CHARACTERS, placeholder="…")
+    return f"mixed: {name}" if chosen and max(term.inside for term in cloud) < _MIXED_BELOW else name
+
+
+def _joined(terms: list[CloudTerm]) -> str:
+    return ", ".join(term.label for term in terms)
+
+
+def _share_a_stem(term: CloudTerm, other: CloudTerm) -> bool:
+    pairs = ((word, other_word) for word in term.meaning.split() for other_word in other.meaning.split())
+    return any(len(commonprefix(pair)) >= min(_STEM - 1, *map(len, pair)) for pair in pairs)
+
+
+@lru_cache(maxsize=1)
+def _finding_stems(ontology: Ontology) -> frozenset[str]:
+    findings = (ontology.descriptions[concept] for concept in set(ontology.concept.tolist()))
+    return frozenset(_stem(name) for description in findings for name in description.split("; "))
+
+
+def _stem(text: str) -> str:
+    """A text without its words' endings, so that "confused" meets "confusion", and "deaf" "deafness"."""
+    return " ".join(word.removesuffix("ness")[:_STEM] for word in text.split())
