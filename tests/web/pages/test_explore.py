@@ -10,11 +10,9 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
-from anchorlab.core.anchors.definition import Certainty, Definition, Scope
-from anchorlab.services.admin.demo import ensure_demo
+from anchorlab.core.anchors.definition import Definition
 from anchorlab.services.imports.add_records import import_records
-from anchorlab.services.phenotypes.anchors import anchoring_of
-from anchorlab.services.phenotypes.phenotypes import create_phenotype, get_phenotype, list_phenotypes
+from anchorlab.services.phenotypes.phenotypes import create_phenotype
 from tests.support.building import records_of
 from tests.support.topics import topic_notes
 

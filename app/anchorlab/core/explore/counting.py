@@ -42,12 +42,12 @@ def count_phrases(index: Index, scope: Scope, fixed_text: FixedText | None, ngra
 
 def count_codes(index: Index, window: Window | None) -> sp.csr_array:
     """1 for each code that a patient has among their events, however often. Shape: [row, code]."""
-    events = index.events
-    counts = sp.csr_array((index.size, len(events.keys)), dtype=np.float32)
+    events, shape = index.events, (index.size, len(index.events.keys))
+    counts: sp.csr_array = sp.csr_array(shape, dtype=np.float32)
     for step in slices_of(events.event_count):
         kept = inside(index, window).events[step] if window else slice(None)
         rows, codes = events.row[step][kept], events.code[step][kept]
-        counts += sp.csr_array((np.ones(len(rows), np.float32), (rows, codes)), shape=counts.shape)
+        counts = counts + sp.csr_array((np.ones(len(rows), np.float32), (rows, codes)), shape=shape)
     return counts.sign()
 
 

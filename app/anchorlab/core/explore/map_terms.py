@@ -58,7 +58,7 @@ def count_terms(index: Index, basis: Basis, scope: Scope, fixed_text: FixedText 
     if basis == "codes":
         return count_codes(index, scope.window)
     counts = count_words(index, scope, fixed_text)
-    return counts if basis == "published" else counts.power(_DAMPING)
+    return counts if basis == "published" else _raised(counts, _DAMPING)
 
 
 def learn_terms(index: Index, vocabulary: Vocabulary, basis: Basis, scope: Scope, members: Bools) -> MapTerms:
@@ -69,7 +69,9 @@ def learn_terms(index: Index, vocabulary: Vocabulary, basis: Basis, scope: Scope
     rows = np.random.default_rng(0).permutation(np.flatnonzero(members & (np.diff(counts.indptr) > 0)))[:_LEARNED_FROM]
     counts, emphasis = counts[rows], None
     if fixed_text:
-        emphasis = _repetition(counts.power(1 / _DAMPING)) ** 2 * ~(filler(index) | _form_words(index, positions, fixed_text))
+        emphasis = _repetition(_raised(counts, 1 / _DAMPING)) ** 2 * ~(
+            filler(index) | _form_words(index, positions, fixed_text)
+        )
     elif basis == "codes":
         emphasis = _telling_codes(index, vocabulary, counts).astype(float)
     return MapTerms(rows, counts, term_names(index, basis), emphasis, fixed_text)
@@ -79,6 +81,10 @@ def code_name(code: str, description: str) -> str:
     """What a code is called: its description, or the code itself where that is in words. "" if it has no name."""
     in_words = code.replace("_", " ")
     return description or (in_words if _A_WORD.search(in_words) else "")
+
+
+def _raised(counts: sp.csr_array, power: float) -> sp.csr_array:
+    return sp.csr_array((counts.data**power, counts.indices, counts.indptr), shape=counts.shape)
 
 
 def _some_text(index: Index, scope: Scope, members: Bools) -> Ints:

@@ -1,7 +1,7 @@
 """Name a cluster by a few terms of its cloud."""
 
 from functools import lru_cache
-from os.path import commonprefix
+from itertools import product
 from textwrap import shorten
 
 from anchorlab.core.explore.cluster_words import CloudTerm
@@ -33,7 +33,9 @@ def _name(cloud: list[CloudTerm], findings: frozenset[str], lightest: float) -> 
         return term.weight * (_FINDING_COUNTS if is_finding else 1)
 
     chosen: list[CloudTerm] = []
-    for term in sorted((term for term in cloud if term.weight >= lightest * cloud[0].weight), key=importance, reverse=True):
+    for term in sorted(
+        (term for term in cloud if term.weight >= lightest * cloud[0].weight), key=importance, reverse=True
+    ):
         fuller = (other for other in cloud if len(other.meaning.split()) == 2 and term.label in other.meaning.split())
         said = next((other for other in fuller if other.inside >= _FULLER * term.inside), term)
         fits = len(chosen) < _MOST_TERMS and len(_joined([*chosen, said])) <= _MOST_CHARACTERS
@@ -48,8 +50,8 @@ def _joined(terms: list[CloudTerm]) -> str:
 
 
 def _share_a_stem(term: CloudTerm, other: CloudTerm) -> bool:
-    pairs = ((word, other_word) for word in term.meaning.split() for other_word in other.meaning.split())
-    return any(len(commonprefix(pair)) >= min(_STEM - 1, *map(len, pair)) for pair in pairs)
+    pairs = product(term.meaning.split(), other.meaning.split())
+    return any(word.startswith(second[: _STEM - 1]) or second.startswith(word) for word, second in pairs)
 
 
 @lru_cache(maxsize=1)
