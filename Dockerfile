@@ -8,6 +8,7 @@ FROM base AS build
 WORKDIR /source
 COPY pyproject.toml constraints.txt README.md ./
 COPY app app
+COPY docs docs
 COPY migrations migrations
 COPY static static
 COPY templates templates

@@ -1,4 +1,4 @@
-# Anchorlab for a team. docs/administration/operations.md says how to run it.
+# Anchorlab for a team. docs/administration/installing.md says how to run it.
 x-anchorlab: &anchorlab
   build: . # to trust a private certificate authority, first put its certificate in certificates/
   init: true

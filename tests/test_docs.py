@@ -1,15 +1,19 @@
+"""The manual names what the product has. tests/web/manual checks it as it is served."""
+
+import html
 import re
+import shlex
 from pathlib import Path
 
 import pytest
-from typer.main import get_command
 
-from anchorlab.cli.main import app
+from anchorlab.cli.commands import COMMANDS
+from anchorlab.cli.main import commands_of
 from anchorlab.services.base.settings import Settings
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
-MANUAL = "\n".join(page.read_text("utf-8") for page in PAGES)
+PAGES = {path: path.read_text("utf-8") for path in [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]}
+MANUAL = "\n".join(PAGES.values())
 
 
 def commands(command, name=""):
@@ -19,15 +23,59 @@ def commands(command, name=""):
         yield from commands(each, f"{name} {word}")
 
 
-def test_every_command_option_and_setting_is_in_the_manual():
+def options_of(command):
+    return {option for each in command.params for option in [*each.opts, *each.secondary_opts] if option[:2] == "--"}
+
+
+def text_of(*patterns):
+    return "\n".join(path.read_text("utf-8") for pattern in patterns for path in ROOT.glob(pattern))
+
+
+@pytest.fixture(scope="module")
+def command_named():
+    modules = {module for module, _ in COMMANDS.values()}
+    return {name: command for module in modules for name, command in commands(commands_of(module))}
+
+
+def test_every_command_option_and_setting_is_in_the_manual(command_named):
     names = [f"ANCHORLAB_{name.upper()}" for name in Settings.model_fields]
-    for name, command in commands(get_command(app)):
+    for name, command in command_named.items():
         names += [name, *(option for each in command.params for option in each.opts if option.startswith("--"))]
     assert {name for name in names if name not in MANUAL} == set()
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_every_page_is_listed_and_its_links_lead_somewhere(page):
-    links = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text("utf-8"))
-    assert [link for link in links if not (page.parent / link).exists()] == []
-    assert page.name == "README.md" or f"({page.relative_to(ROOT)})" in (ROOT / "README.md").read_text("utf-8")
+def test_every_example_names_a_command_and_its_own_options(command_named):
+    examples = re.findall(r"^(?:\$ )?anchorlab (.+)", MANUAL, re.MULTILINE)
+    assert len(examples) > 20
+    for example in examples:
+        words = shlex.split(example, comments=True)
+        command = command_named.get(words[0]) or command_named[" ".join(words[:2])]
+        assert {word for word in words if word.startswith("--")} <= options_of(command), example
+
+
+def test_every_label_in_bold_is_in_the_product():
+    templates = html.unescape(text_of("templates/**/*.html"))
+    code = text_of("static/js/**/*.js", "app/anchorlab/web/**/*.py", "app/anchorlab/services/**/*.py")
+    screens = templates + "\n".join(re.findall(r'"[^"\n]+"|`[^`\n]+`', code))
+    computed = [line for line in templates.splitlines() if "{{" in line or "{%" in line]
+
+    def is_on_screen(label):
+        """It is written out, or one line of a template puts it together from words in that order."""
+        words = re.findall(r"[^\W\d]+", re.sub("“.*”", "", label))
+        return label in screens or any(re.search(".*".join(words), line) for line in computed)
+
+    # On these pages, bold also marks figures and examples.
+    emphasised = {"README.md", "benchmarks.md", "context.md", "tutorial.md", "explore.md"}
+    labels = {
+        (path.name, " ".join(label.split()))
+        for path, text in PAGES.items()
+        if path.name not in emphasised
+        for label in re.findall(r"\*\*([^*]+)\*\*", text)
+    }
+    assert len(labels) > 80
+    missing = sorted(f"{page}: {label}" for page, label in labels if not is_on_screen(label))
+    assert not missing, "\n".join(missing)
+
+
+def test_every_picture_is_shown():
+    assert [path.name for path in (ROOT / "docs" / "images").iterdir() if f"images/{path.name})" not in MANUAL] == []

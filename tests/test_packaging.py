@@ -29,7 +29,7 @@ def git_url(folder):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("source", [built_wheel, git_url])
-def test_an_installed_copy_serves_its_pages_assets_and_migrations(source, tmp_path, monkeypatch):
+def test_an_installed_copy_serves_its_pages_assets_manual_and_migrations(source, tmp_path, monkeypatch):
     site = tmp_path / "site"
     install = [*PIP, "install", "--no-deps", "--no-build-isolation", "--target", site, source(tmp_path)]
     subprocess.run(install, check=True)
@@ -45,3 +45,5 @@ def test_an_installed_copy_serves_its_pages_assets_and_migrations(source, tmp_pa
         assert len(assets) > 4
         assert all(server.client.get(asset).is_success for asset in assets)
         assert "<mark" in server.client.post("/phenotypes/1/patients").text
+        (picture, *_) = re.findall(r'<img src="(\.\./images/[^"]+)"', server.client.get("/manual/guide/tutorial").text)
+        assert server.client.get(f"/manual/guide/{picture}").headers["content-type"] == "image/png"

@@ -12,6 +12,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from anchorlab.core.prose import counted
 from anchorlab.paths import TEMPLATES
 from anchorlab.web.access import Who, may
+from anchorlab.web.manual.help_links import HELP_PAGES
 
 templates = Environment(
     loader=FileSystemLoader(TEMPLATES), autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
@@ -36,6 +37,7 @@ def render(request: Request, template: str, status_code: int = 200, /, **values:
     here = f"{root_of(request)}/phenotypes/{phenotype.id}" if phenotype else ""
     shared = {"request": request, "root": root_of(request), "cohort": cohort, "phenotype": phenotype, "here": here}
     shared["may"] = lambda who: may(request, Who(who))
+    shared["help_page"] = HELP_PAGES.get(template)
     return HTMLResponse(templates.get_template(template).render(shared | values), status_code)
 
 

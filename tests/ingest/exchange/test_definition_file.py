@@ -78,7 +78,7 @@ def test_only_a_file_that_uses_something_new_has_the_new_version():
 
 def test_the_published_schema_is_current():
     published = (ROOT / "docs" / "definition.schema.json").read_text()
-    assert published == json_schema(), "write it again, as docs/reference/sharing.md says"
+    assert published == json_schema(), "write it again, as docs/architecture.md says"
     assert all(part["additionalProperties"] is False for part in json.loads(published)["$defs"].values())
 
 

@@ -125,7 +125,7 @@ def write_certificates(folder, *names):
 
 @pytest.mark.slow
 def test_a_cluster_with_tls_serves_only_a_client_whose_certificate_it_trusts(database_url, tmp_path):
-    """The options and variables are those of docs/administration/storage.md."""
+    """The options and variables are those of docs/administration/large-cohorts.md."""
     site, other = (write_certificates(tmp_path / name, "dask", "anchorlab") for name in ("site", "other"))
     tls = ["--tls-ca-file", site / "ca.pem", "--tls-cert", site / "dask.pem", "--tls-key", site / "dask.key"]
     local, announced = [*tls, "--host", "127.0.0.1", "--no-dashboard"], tmp_path / "scheduler.json"

@@ -23,7 +23,7 @@ class KnowledgeSettings(BaseSettings):
 
 
 class Settings(BaseSettings):
-    """An installation's settings, which docs/administration/operations.md describes."""
+    """An installation's settings, which docs/administration/installing.md describes."""
 
     model_config = SettingsConfigDict(env_prefix="ANCHORLAB_", env_ignore_empty=True, frozen=True)
 
