@@ -4,8 +4,10 @@ import json
 import pytest
 
 from anchorlab.core.errors import UserError
+from anchorlab.core.records.editing import without_import
 from anchorlab.ingest.read import preview
 from anchorlab.ingest.source.documents import PDF, WORD
+from tests.core.records.test_editing import log_of
 from tests.ingest.source.test_documents import pdf, word
 
 OMOP = {
@@ -238,7 +240,24 @@ def test_a_note_is_replaced_by_an_identifier_that_is_its_alone(read):
         )
     )
     assert list(reading.records.notes["text"]) == ["New.", "Other."]
-    assert any("replaced by 1 document is named only" in notice for notice in reading.notices)
+    assert any("Several notes have 1 identifier by which" in notice for notice in reading.notices)
+
+
+@pytest.mark.parametrize("order", ["old new", "new old", "old new old", "old+new old", "new newer old"])
+def test_a_note_is_replaced_by_its_identifier_whichever_is_imported_first(read, order):
+    identifier = {"system": "urn:s", "value": "7"}
+    replaces = [{"code": "replaces", "target": {"identifier": identifier}}]
+    notes = {
+        name: document(attached(f"The {name}."), id=name, identifier=[identifier], relatesTo=relations)
+        for name, relations in [("old", []), ("new", replaces), ("newer", replaces)]
+    }
+    log = log_of(*(read(export(*map(notes.get, names.split("+")))).records for names in order.split()))
+    assert set(log.rows("notes", log.current("notes")).text) == {f"The {name}." for name in notes if name in order} - {
+        "The old."
+    }
+    if order == "old new":
+        log = without_import(log, 2)
+        assert list(log.rows("notes", log.current("notes")).text) == ["The old."]
 
 
 @pytest.mark.parametrize(

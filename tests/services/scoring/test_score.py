@@ -21,6 +21,7 @@ from anchorlab.services.phenotypes.labels import set_label
 from anchorlab.services.phenotypes.phenotypes import create_phenotype
 from anchorlab.services.scoring.phenotype_table import findings_for, released_table
 from anchorlab.services.scoring.releases import choose_scorer, create_release, scorer_of_release
+from anchorlab.services.scoring.score import warnings_on
 from anchorlab.services.scoring.trajectories import how_early, patient_trajectory
 from anchorlab.services.workbench.state import open_workbench
 from tests.support.building import definition_of, records_of
@@ -116,6 +117,7 @@ def test_a_model_file_holds_no_rare_term_and_says_what_became_of_cluster_thresho
     scorer, indexed = choose_scorer(workspace, cohort, phenotype), open_index(workspace, cohort)
     text, model = write_model(scorer), scorer.model
     assert "strictest: 3 for “confused”" in text and "DEMO-" not in text
+    assert any("strictest: 3 for “confused”" in warning for warning in warnings_on(scorer, indexed.index))
     assert scorer.definition == definition_of(Anchor("confused", certainty=Certainty(3)))
     ngrams = indexed.vocabulary.ngrams[
         [indexed.vocabulary.names.index(name) for name in model.names[: model.n_text_terms]]

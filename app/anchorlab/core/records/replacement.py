@@ -15,6 +15,7 @@ from anchorlab.core.arrays import Bools, Ints
 from anchorlab.core.records.corrections import DETAILS, ID_COLUMNS, LABELS, find_correction
 from anchorlab.core.records.log import COLUMNS, KINDS, Kind, Log, LogEntry, LoggedFile, all_rows
 from anchorlab.core.records.merge import among, comparable, is_in, pair_up, retracted
+from anchorlab.core.records.note_identifiers import replaced_by_identifier
 from anchorlab.core.records.tables import REPLACED_FOR_GOOD
 
 _FILES_COMPARED = 4  # the newest that share rows with a file, and as many that do not
@@ -36,6 +37,8 @@ def with_removals(log: Log, entry: LogEntry) -> tuple[LogEntry, Effects]:
     for kind in ID_COLUMNS:
         decisions[kind].by_earlier_retraction()
         decisions[kind].by_id()
+        if kind == "notes":
+            decisions[kind].by_identifier()
         decisions[kind].by_detail()
     if not entry.only_adds:
         for decision in decisions.values():
@@ -104,6 +107,15 @@ class _Decision:
             self.original[fresh[new]], self.replaced[outdated[old]] = outdated[old], True
         if len(retractions := self.log.rows("retractions", self.entry.brought("retractions"))):
             self.remove(np.flatnonzero(self.undecided & retracted(self.table, retractions, id_column)))
+
+    def by_identifier(self) -> None:
+        """A note goes once another replaces its identifier, whichever of the two came first."""
+        if len(brought := self.entry.brought("retractions")):
+            claims = self.log.rows("retractions", np.union1d(self.log.current("retractions"), brought))
+            if len(replaced := replaced_by_identifier(claims)[0]):
+                outdated = (self.held | self.brought) & ~self.removed & retracted(self.table, replaced, "note_id")
+                self.remove(np.flatnonzero(outdated))
+                self.brought[outdated] = False
 
     def by_detail(self) -> None:
         """Of two forms of one record, the new one stays if it says anything more, and otherwise the old."""

@@ -16,7 +16,7 @@ from anchorlab.core.models.linear import Model
 from anchorlab.core.ranking.cutoff import suggested_boundary
 from anchorlab.core.ranking.order import Boundary, Tier
 from anchorlab.core.scoring.hierarchy import is_common, with_links_of, without_rare_codes
-from anchorlab.core.scoring.scorer import Origin, Scorer
+from anchorlab.core.scoring.scorer import NO_CLUSTER_THRESHOLDS, Origin, Scorer
 
 
 def freeze(
@@ -68,6 +68,6 @@ def _measures(scorer: Scorer, index: Index) -> dict[str, Measure]:
 def _cluster_thresholds(definition: Definition) -> str:
     tied = [anchor for anchor in definition.anchors if anchor.certainty.by_cluster]
     if not tied:
-        return "No anchor has thresholds by cluster."
+        return NO_CLUSTER_THRESHOLDS
     strictest = ", ".join(f"{untied(anchor).certainty.threshold} for “{anchor}”" for anchor in tied)
     return f"Thresholds by cluster need the cohort's map, so they fall back to the strictest: {strictest}."

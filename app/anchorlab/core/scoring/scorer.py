@@ -23,6 +23,7 @@ from anchorlab.core.records.ordering import Tables, order_records
 from anchorlab.core.records.tables import HIERARCHY_COLUMNS, Records, Unit
 from anchorlab.core.text.assertion.cues import Cues, load_cues
 
+NO_CLUSTER_THRESHOLDS = "No anchor has thresholds by cluster."
 _ROUNDING = 1e-9  # a version 1 cut-off is some patient's own score, added up in another order
 
 
@@ -106,6 +107,11 @@ class Scorer:
             return np.asarray(anchoring.anchored | (scores.score >= self.cutoff - _ROUNDING))
         unlabelled = np.zeros(scores.index.size, np.int8)
         return sort_keys(scores.index, anchoring, unlabelled, scores.strength).within(self.boundary)
+
+    @property
+    def had_cluster_thresholds(self) -> bool:
+        """Whether it can anchor fewer than its own cohort did, for want of that cohort's map."""
+        return self.cluster_thresholds != NO_CLUSTER_THRESHOLDS
 
     @cached_property
     def named_patterns(self) -> list[Code | Range]:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from anchorlab.core.prose import counted
+from anchorlab.core.records.note_identifiers import replaced_by_identifier
 from anchorlab.core.records.spool import SpooledTexts, kept
 from anchorlab.core.records.tables import IDS, REPLACED_FOR_GOOD, RETRACTION_COLUMNS
 from anchorlab.ingest.columns.collect import Collection
@@ -57,6 +58,7 @@ class Rows:
     notes: GatheredRows = field(default_factory=lambda: GatheredRows(_NOTE))
     events: GatheredRows = field(default_factory=lambda: GatheredRows(_EVENT))
     replaced: set[tuple[str, str]] = field(default_factory=set)  # the patient and id of notes that others replace
+    claims: list[tuple[str, str, str]] = field(default_factory=list)  # of the notes' identifiers
     versions: list[Version | None] = field(default_factory=list)  # by serial number
 
     def next_serial(self, version: Version | None) -> int:
@@ -75,6 +77,7 @@ class Rows:
         events = _with_recent_onsets(events, notes)
         into.notes.append(notes)
         into.events.append(without_identifiers(events.assign(code=_told_apart(events))))
+        self._follow_identifiers(into)
         retractions = [(patient, record, record) for patient, record in sorted(withdrawn)]
         retractions += [(patient, note, REPLACED_FOR_GOOD) for patient, note in sorted(self.replaced)]
         into.retractions.append(pd.DataFrame(retractions, columns=list(RETRACTION_COLUMNS), dtype="str"))
@@ -87,6 +90,17 @@ class Rows:
             names = frame.columns.intersection(["death_date", "admitted", "discharged"])
             dates = {name: zoned_iso(parse_stamps(frame[name])) for name in names}
             into.patients.append(frame.assign(**dates).loc[:, (frame != "").any()])
+
+    def _follow_identifiers(self, into: Collection) -> None:
+        claims = pd.DataFrame(self.claims, columns=list(RETRACTION_COLUMNS), dtype="str")
+        into.retractions.append(claims)
+        replaced, shared = replaced_by_identifier(claims)
+        self.replaced.update(zip(replaced["patient_id"], replaced["note_id"], strict=True))
+        if shared:
+            into.notices.append(
+                f"Several notes have {counted(shared, 'identifier')} by which a document names the one that it "
+                "replaces, so all of them count. To leave one out, refer to it by its id."
+            )
 
     def _settle_versions(self) -> tuple[set[int], set[tuple[str, str]]]:
         """The serial numbers that a newer version outdates, and the records whose newest version is void."""

@@ -2,13 +2,14 @@
 
 import json
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypeAlias
 
 from anchorlab.core.prose import counted
 from anchorlab.core.records.merge import digest
+from anchorlab.core.records.note_identifiers import Relation, claim
 from anchorlab.core.records.spool import SpooledTexts
 from anchorlab.ingest.columns.collect import Collection, TableReport
 from anchorlab.ingest.formats.fhir.attachments import attachments_text
@@ -21,7 +22,6 @@ from anchorlab.ingest.source.files import File, check_cell
 from anchorlab.ingest.source.table import Rejection, as_text
 
 Row: TypeAlias = tuple[GatheredRows, tuple[str, ...]]  # the table that it belongs in, and its cells
-Identifier: TypeAlias = tuple[str, str, str]  # the patient, the system and the value
 
 
 class EventType(NamedTuple):
@@ -101,11 +101,6 @@ def read_fhir(files: list[File], into: Collection, progress: Callable[[str], Non
     if reader.unread_forms:
         reports = counted(reader.unread_forms, "report")
         into.notices.append(f"The attachment of {reports} could not be read, so only the conclusion was loaded.")
-    if unknown := reader.follow_identifiers():
-        into.notices.append(
-            f"The note replaced by {counted(unknown, 'document')} is named only by an identifier that no single note "
-            "in this import has. If it was imported earlier, it still counts: import both in one export."
-        )
     reader.rows.deliver(into)
 
 
@@ -115,8 +110,6 @@ class _Reader:
         self.aside = SpooledTexts()  # resources that are needed later, as JSON
         self.linked: dict[str, int] = {}  # their numbers there
         self.periods: dict[str, Json] = {}  # by the Encounter's id
-        self.identified: dict[Identifier, set[str]] = defaultdict(set)  # the ids of the documents that have each
-        self.replacing: list[tuple[Identifier, str]] = []  # what a document replaces, and its own id
         self.documented: set[tuple[str, ...]] = set()
         self.unread_forms = 0
         self.rows = Rows()
@@ -246,26 +239,21 @@ class _Reader:
     def _remember_replacements(self, document: Json, patient: str) -> None:
         """A document names the one that it replaces by its id, or by an identifier that may be met later."""
         for identifier in (document.get("masterIdentifier", {}), *document.get("identifier", [])):
-            if identifier.get("value") and "id" in document:
-                self.identified[_identifier(patient, identifier)].add(_record_id(document))
+            if "id" in document:
+                self._claim(document, patient, "(has)", identifier)
         for relation in document.get("relatesTo", []):
             if relation.get("code") != "replaces":
                 continue
             target = relation.get("target", {})
             if not (replaced := self._id(target, "DocumentReference")):
-                self.replacing.append((_identifier(patient, target.get("identifier", {})), _record_id(document)))
+                self._claim(document, patient, "(replaces)", target.get("identifier", {}))
             elif replaced != document.get("id"):
                 self.rows.replaced.add((patient, as_text(f"DocumentReference/{replaced}")))
 
-    def follow_identifiers(self) -> int:
-        """Find the documents that were replaced by identifier, and count the identifiers that name no single one."""
-        unknown = 0
-        for identifier, successor in self.replacing:
-            if len(others := self.identified[identifier] - {successor}) == 1:
-                self.rows.replaced.add((identifier[0], others.pop()))
-            else:
-                unknown += 1
-        return unknown
+    def _claim(self, document: Json, patient: str, relation: Relation, identifier: Json) -> None:
+        if value := as_text(identifier.get("value")):
+            name = f"{as_text(identifier.get('system'))}|{value}"
+            self.rows.claims.append(claim(patient, _record_id(document), relation, name))
 
     def _report(self, resource: Json) -> Iterator[Row]:
         ids, time, report_id = self._ids(resource), moment(resource, "effective", "issued"), _record_id(resource)
@@ -305,10 +293,6 @@ def _person(resource: Json) -> tuple[str, ...]:
     gender: str = resource.get("gender", "")
     born, died = resource.get("birthDate", ""), resource.get("deceasedDateTime", "")
     return resource["id"], SEXES.get(gender, gender), race, ethnicity, born, died
-
-
-def _identifier(patient: str, identifier: Json) -> Identifier:
-    return patient, as_text(identifier.get("system")), as_text(identifier.get("value"))
 
 
 def _ends_in(report: str, conclusion: str) -> bool:
