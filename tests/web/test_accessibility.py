@@ -6,20 +6,27 @@ from fastapi.routing import iter_route_contexts
 
 from anchorlab.discovery import modules_of
 from anchorlab.services.maps.maps import MapSettings, map_now
+from anchorlab.services.phenotypes.phenotypes import create_phenotype
 from anchorlab.services.scoring.releases import create_release
 from anchorlab.services.validation.samples import draw_sample
 from anchorlab.web.api import docs
+from tests.support.building import definition_of
+from tests.support.layout import overflowing
 
 
 def serious_findings(page):
     page.wait_for_load_state("networkidle")
     found = Axe().run(page).response["violations"]
-    return [(each["id"], each["nodes"][0]["html"]) for each in found if each["impact"] in ("serious", "critical")]
+    serious = [(each["id"], each["nodes"][0]["html"]) for each in found if each["impact"] in ("serious", "critical")]
+    return serious + [("overflows", tag) for tag in overflowing(page)]
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("database_url", [None], ids=["sqlite"])
-def test_axe_finds_nothing_serious_on_any_page_or_sheet(workspace, cohort, phenotype, server, page):
+def test_no_page_or_sheet_overflows_at_1024_px_or_has_a_serious_axe_finding(workspace, cohort, server, page):
+    name = "Delirium in the first three days after surgery for a fractured hip"
+    phenotype = create_phenotype(workspace, cohort, name, definition_of("confused", "icd10:F05*"), "tester")
+    page.set_viewport_size({"width": 1024, "height": 768})
     map_now(workspace, cohort, MapSettings(), "tester")
     sample = draw_sample(workspace, cohort, phenotype.id, 30, 0, None, "sealed")
     create_release(workspace, cohort, phenotype, "First", "tester")

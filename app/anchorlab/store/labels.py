@@ -1,6 +1,6 @@
 """What users say of single patients: labels, bookmarks, and the cards on which a review queue asked them."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal, TypeAlias
@@ -78,8 +78,8 @@ class LabelEntry:
     authors: tuple[str, ...] = ()  # all who have given this verdict since the patient last had another
 
 
-def last_entries(db: Connection, phenotype_id: int, ids: Ids | None = None) -> dict[Ids, LabelEntry]:
-    """Each patient's last entry, cleared labels included; or just that of one patient."""
+def log_entries(db: Connection, phenotype_id: int, ids: Ids | None = None) -> Iterator[tuple[Ids, LabelEntry]]:
+    """Every entry with its patient, oldest first; or just those of one patient."""
     query = select(*labels.c["id", "patient_id", "visit_id", "verdict", "comment", "author"])
     query = query.filter_by(phenotype_id=phenotype_id)
     if ids:
@@ -90,14 +90,12 @@ def last_entries(db: Connection, phenotype_id: int, ids: Ids | None = None) -> d
         agreeing = earlier.authors if earlier and earlier.label.verdict == verdict else ()
         authors = agreeing if author in agreeing or not verdict else (*agreeing, author)
         last[patient, visit] = LabelEntry(entry_id, Label(verdict, comment), author, authors)
-    return last
+        yield (patient, visit), last[patient, visit]
 
 
-def entries_between(db: Connection, phenotype_id: int, first: int, last: int) -> dict[int, LabelEntry]:
-    """The entries whose ids lie in a range, both ends included, by id."""
-    query = select(*labels.c["id", "verdict", "comment", "author"]).filter_by(phenotype_id=phenotype_id)
-    rows = db.execute(query.where(labels.c.id.between(first, last)))
-    return {row.id: LabelEntry(row.id, Label(row.verdict, row.comment), row.author) for row in rows}
+def last_entries(db: Connection, phenotype_id: int, ids: Ids | None = None) -> dict[Ids, LabelEntry]:
+    """Each patient's last entry, cleared labels included; or just that of one patient."""
+    return dict(log_entries(db, phenotype_id, ids))
 
 
 def current_labels(db: Connection, phenotype_id: int, ids: Ids | None = None) -> dict[Ids, Label]:

@@ -86,3 +86,19 @@ def test_one_very_long_note_is_read_in_pieces(workspace):
     assert len(pieces) > 8
     whole = "".join(segment.text for piece in pieces for segment in piece.segments)
     assert whole.replace("…", "").strip() == text.strip()
+
+
+def test_what_is_coded_in_several_systems_takes_one_line_unless_it_is_marked(workspace):
+    given = {"patient_id": "1", "time": HOURS[0], "description": "Aspirin"}
+    events = [
+        given | {"source": "drug", "code": "Aspirin", "value": "325", "unit": "mg"},
+        given | {"source": "drug", "code": "Aspirin", "value": "81", "unit": "mg"},
+        given | {"source": "gsn", "code": "004376"},
+        given | {"source": "ndc", "code": "904404073"},
+        given | {"source": "gsn", "code": "004376", "time": HOURS[1]},
+    ]
+    cohort = import_records(workspace, "drugs", records_of([], events)).cohort
+    index = open_index(workspace, cohort).index
+    record = read_record(workspace, cohort, index, 0, find_highlights(index, 0, definition_of("ndc:904404073")))
+    lines = [(event.source, event.other_codes) for event in entries(record.parts)]
+    assert lines == [("drug", ("gsn:004376",)), ("drug", ()), ("ndc", ()), ("gsn", ())]

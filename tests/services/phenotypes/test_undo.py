@@ -89,6 +89,25 @@ def test_undo_leaves_a_colleagues_later_label_even_if_it_agrees(workspace, pheno
     assert labels_of(workspace, phenotype)[TWO] == Label("no")
 
 
+def test_undo_and_redo_restore_who_had_agreed(workspace, phenotype):
+    def anns_change(warned=False):
+        set_label(workspace, phenotype, ONE, "no", "ann", seen=Label("yes"), warned=warned)
+
+    for user in ("ann", "bob"):
+        set_label(workspace, phenotype, ONE, "yes", user)
+    undo(workspace, phenotype, "bob")
+    redo(workspace, phenotype, "bob")
+    with pytest.raises(LabelConflictError, match="bob"):
+        anns_change()
+    anns_change(warned=True)
+    undo(workspace, phenotype, "ann")
+    with pytest.raises(LabelConflictError, match="bob"):
+        anns_change()
+    undo(workspace, phenotype, "bob")
+    anns_change()
+    assert labels_of(workspace, phenotype) == {ONE: Label("no")}
+
+
 def test_an_old_step_is_not_undone_beneath_a_colleagues_verdict(workspace, phenotype):
     first, *_ = (set_label(workspace, phenotype, ONE, "yes", user) for user in ("ann", "bob", "ann"))
     assert undo(workspace, phenotype, "ann", first).overtaken

@@ -32,10 +32,12 @@ def test_the_package_holds_each_patients_sentence_and_keeps_it_out_of_what_is_pu
     said = anchorlab("results", "--cohort", "ward", "--phenotype", "Delirium", "--out", tmp_path / "results.zip")
     assert "how the list was found" in said.err
     with zipfile.ZipFile(tmp_path / "results.zip") as archive:
-        files = {name: archive.read(name).decode("utf-8-sig") for name in archive.namelist()}
+        files = {name: archive.read(name).decode("utf-8-sig") for name in archive.namelist() if "xlsx" not in name}
+        workbook = pd.read_excel(archive.open("inside-the-hospital/cohort.xlsx"), dtype=object, engine="calamine")
 
     table = pd.read_csv(io.StringIO(files["inside-the-hospital/cohort.csv"]), dtype="str").set_index("patient_id")
     assert len(table) == 47
+    assert workbook.patient_id.tolist() == table.index.tolist()  # text, with its leading zeros
     wanted = ["evidence_sentence", "first_evidence", "age", "rank_attribute"]
     assert table.loc["0002", wanted].tolist() == [
         "She was confused and agitated.",

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, datetime
 from itertools import groupby
 
@@ -50,6 +50,7 @@ class Event:
     value: str  # with its unit
     flag: str  # as the laboratory gave it, such as "H"
     highlight: Highlight | None
+    other_codes: tuple[str, ...] = ()  # for the same thing in other code systems, each with its source
 
 
 @dataclass(frozen=True)
@@ -231,8 +232,27 @@ def _days(timeline: list[Note | Event], first: date | None) -> list[Day]:
                 grouped[-1].append(entry)
             else:
                 grouped.append([entry])
-        days.append(Day(day, (day - first).days + 1 if day and first else None, grouped))
+        shown = [_join_codes(entry) if isinstance(entry, list) else entry for entry in grouped]
+        days.append(Day(day, (day - first).days + 1 if day and first else None, shown))
     return days
+
+
+def _join_codes(events: list[Event]) -> list[Event]:
+    """Show on one line what is coded in several systems, as a drug by its name and its product number.
+
+    An event with a value, a flag or a mark keeps a line of its own.
+    """
+    lines: list[Event] = []
+    line_of: dict[tuple[datetime | None, str], int] = {}
+    for event in events:
+        line = line_of.setdefault((event.time, (event.description or event.code).casefold()), len(lines))
+        is_only_a_code = event.description and not (event.value or event.flag or event.highlight)
+        if line < len(lines) and is_only_a_code and lines[line].source != event.source:
+            codes = dict.fromkeys((*lines[line].other_codes, f"{event.source}:{event.code}"))
+            lines[line] = replace(lines[line], other_codes=tuple(codes))
+        else:
+            lines.append(event)
+    return lines
 
 
 def records_of_rows(workspace: Workspace, cohort: Cohort, index: Index, rows: Sequence[int]) -> Records:

@@ -118,19 +118,31 @@ def _cutoff(replay: _Replay, changes: list[Change]) -> int:
 def _labels(replay: _Replay, changes: list[Change]) -> int:
     """A label that comes back is its first author's again."""
     db, phenotype_id = replay.db, replay.phenotype_id
-    entry_ids = [entry_id for change in changes for entry_id in (change.before, change.after) if entry_id]
-    logged = labels.entries_between(db, phenotype_id, min(entry_ids), max(entry_ids))
-    logged[0] = LabelEntry(author=replay.step.author)
-    last, relabelled = labels.last_entries(db, phenotype_id), store.relabelled_since(db, phenotype_id, replay.step.id)
+    log = list(labels.log_entries(db, phenotype_id))
+    logged = {entry.id: entry for _, entry in log} | {0: LabelEntry(author=replay.step.author)}
+    last, relabelled = dict(log), store.relabelled_since(db, phenotype_id, replay.step.id)
     unchanged = [
         change
         for change in changes
         if change.ids not in relabelled and _judgement(last[change.ids]) == _judgement(logged[change.before])
     ]
-    labels.add_entries(db, phenotype_id, {change.ids: logged[change.after] for change in unchanged})
+    restored = {change.ids: logged[change.after] for change in unchanged}
+    for ids, entry in restored.items():
+        for earlier in _to_restore_authors(last[ids], entry, replay.step.author):
+            labels.add_entries(db, phenotype_id, {ids: earlier})
+    labels.add_entries(db, phenotype_id, restored)
     if any(logged[change.before].label.verdict != logged[change.after].label.verdict for change in unchanged):
         request_fit(db, existing_phenotype(db, phenotype_id))
     return len(changes) - len(unchanged)
+
+
+def _to_restore_authors(current: LabelEntry, restored: LabelEntry, user: str) -> list[LabelEntry]:
+    """What must be logged before a restored entry, so that just those who had agreed with it then agree with it now."""
+    agreeing = current.authors if current.label.verdict == restored.label.verdict else ()
+    if {*agreeing, restored.author} == {*restored.authors, restored.author}:
+        return []
+    withdrawal = [LabelEntry(author=user)] if agreeing else []
+    return withdrawal + [replace(restored, author=author) for author in restored.authors]
 
 
 def _judgement(entry: LabelEntry) -> tuple[Label, str]:

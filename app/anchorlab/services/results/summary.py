@@ -17,7 +17,7 @@ from anchorlab.core.results.characteristics import characteristics_of, telling_c
 from anchorlab.core.results.list_summary import Description, Listed, describe_list
 from anchorlab.core.results.periods import by_period
 from anchorlab.core.validation.small_cells import NO_SUPPRESSION, is_small
-from anchorlab.services.base.spreadsheets import to_csv
+from anchorlab.services.base.spreadsheets import MAX_ROWS, to_csv, to_xlsx
 from anchorlab.services.base.workspace import Workspace
 from anchorlab.services.cohorts.cohorts import get_cohort
 from anchorlab.services.cohorts.indexing.indexes import folder_of, open_index
@@ -64,6 +64,7 @@ class Package:
     published: Results
     definition_file: bytes
     cohort_csv: bytes
+    cohort_xlsx: bytes  # empty if the list is longer than a sheet
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,6 +73,7 @@ class _Stored:
     published: str
     definition_file: str
     cohort_csv: Ints  # its bytes
+    cohort_xlsx: Ints
 
 
 _RESULTS = TypeAdapter(Results)
@@ -104,7 +106,8 @@ def open_package(workspace: Workspace, cohort: Cohort, phenotype: Phenotype, key
     except files.DamagedError as error:
         raise NotFoundError("These results are no longer kept. Open the Results page again.") from error
     full, published = _RESULTS.validate_json(stored.full), _RESULTS.validate_json(stored.published)
-    return Package(key, full, published, stored.definition_file.encode(), stored.cohort_csv.tobytes())
+    tables = stored.cohort_csv.tobytes(), stored.cohort_xlsx.tobytes()
+    return Package(key, full, published, stored.definition_file.encode(), *tables)
 
 
 def request_results(workspace: Workspace, phenotype: Phenotype) -> None:
@@ -167,6 +170,7 @@ def make_package(workspace: Workspace, phenotype_id: int, progress: Progress = n
         about = threshold, fit_row.revision, now(), chosen.basis, describe(fit.definition)
         return _RESULTS.dump_json(Results(*about, description, validation, methods)).decode()
 
+    cohort_xlsx = np.frombuffer(to_xlsx({"Cohort": table}) if len(table) <= MAX_ROWS else b"", np.uint8)
     table["first_evidence"] = table.first_evidence.dt.strftime("%Y-%m-%dT%H:%M:%S")
     definition_file, cohort_csv = (
         write_definition(workspace, phenotype, with_validation=is_current).decode(),
@@ -175,7 +179,7 @@ def make_package(workspace: Workspace, phenotype_id: int, progress: Progress = n
     folder = _folder(workspace, cohort, phenotype, key)
     folder.parent.mkdir(exist_ok=True)
     files.remove(folder)  # it may be damaged
-    files.save(_Stored(results(NO_SUPPRESSION), results(least), definition_file, cohort_csv), folder)
+    files.save(_Stored(results(NO_SUPPRESSION), results(least), definition_file, cohort_csv, cohort_xlsx), folder)
     files.keep_newest(folder.parent.glob("[!.]*"), _KEPT)
     return open_package(workspace, cohort, phenotype, key)
 

@@ -43,6 +43,8 @@ def package_zip(cohort: Cohort, phenotype: Phenotype, package: Package) -> bytes
         "inside-the-hospital/report.html": results_html(cohort, phenotype, package.full),
         "inside-the-hospital/cohort.csv": package.cohort_csv,
     }
+    if package.cohort_xlsx:
+        contents["inside-the-hospital/cohort.xlsx"] = package.cohort_xlsx
     file = BytesIO()
     with ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as archive:
         for name, content in contents.items():

@@ -94,7 +94,7 @@ def next_card(request: Request, desk: TheDesk, holding: Annotated[list[int] | No
     waiting = blind_work(review, desk.index, desk.reviewer, desk.adjudicating)
     if patient := next((patient for patient in waiting if patient.place not in (holding or ())), None):
         cards.append(desk.card(request, review, patient))
-    then = "The results are under Validate." if may(request, Who.EDITOR) else "Thank you; you can close this page."
+    then = "Choose “See the results”, above." if may(request, Who.EDITOR) else "Thank you; you can close this page."
     finished = f"Nothing is left for you in this sample. {then}"
     return {"cards": cards, "progress": desk.progress(review), "finished": finished}
 
