@@ -1,6 +1,6 @@
 """What a browser test can ask about the layout of a page."""
 
-_OVERFLOWING = """() => [document.documentElement, ...document.querySelectorAll("body *:not(pre, input, select, textarea)")]
+_OVERFLOWING = """() => [...document.querySelectorAll("html, body *:not(pre, input, select, textarea)")]
     .filter((box) => box.matches("html, header, footer, main > *, .card") || getComputedStyle(box).overflowX === "auto")
     .filter((box) => box.checkVisibility() && !box.matches(".unseen") && box.scrollWidth > box.clientWidth + 1)
     .map((box) => box.cloneNode().outerHTML)"""

@@ -249,6 +249,7 @@ def test_from_a_messy_spreadsheet_to_a_ranked_list_and_on(page, workspace, ward,
     page.get_by_label("Name").fill("Pain")
     click("Create")
     page.get_by_role("link", name="Skip to the workbench").click()
+    expect(page.locator("#rows > li").first).to_be_visible()
     page.fill("#anchor-box", "pain")
     page.keyboard.press("Enter")
     expect(page.locator("#rows .score").first).to_contain_text(re.compile(r"\d\.\d\d"))
