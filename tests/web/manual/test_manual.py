@@ -82,6 +82,7 @@ def test_links_lead_to_pages_and_markup_stays_text():
         ("How do I erase a patient?", "administration/backups"),
         ("REDCAP dictionary", "reference/abstraction"),
         ("ANCHORLAB_OIDC_ISSUER", "administration/accounts"),
+        ("what is an anchor", "glossary"),
         ("time zones", "reference/importing"),
     ],
 )

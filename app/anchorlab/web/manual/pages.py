@@ -14,6 +14,7 @@ from markupsafe import Markup
 
 from anchorlab.paths import DOCS
 
+CELL_SEPARATOR = " · "  # in the plain text of a table's row
 _MARKDOWN = MarkdownIt("js-default")  # CommonMark with tables, in which HTML stays text
 
 
@@ -24,7 +25,7 @@ class Section:
     level: int
     title: str
     fragment: str  # what follows the # in a link to it
-    text: str
+    passages: list[str]  # its paragraphs, list items, table rows and examples
 
 
 @dataclass(frozen=True)
@@ -90,16 +91,23 @@ def _sections(tokens: list[Token]) -> list[Section]:
         heading, title = tokens[start], _plain_text(tokens[start + 1])
         fragment = re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-")
         heading.attrSet("id", fragment)
-        text = " ".join(_plain_text(token) for token in tokens[start + 2 : end])
-        sections.append(Section(int(heading.tag[1]), title, fragment, " ".join(text.split())))
+        sections.append(Section(int(heading.tag[1]), title, fragment, _passages(tokens[start + 2 : end])))
     return sections
+
+
+def _passages(tokens: list[Token]) -> list[str]:
+    passages: list[list[str]] = []  # a table's row has several pieces
+    for token in tokens:
+        if token.type in ("paragraph_open", "tr_open", "fence"):
+            passages.append([])
+        if text := _plain_text(token):
+            passages[-1].append(text)
+    return [CELL_SEPARATOR.join(pieces) for pieces in passages if pieces]
 
 
 def _plain_text(token: Token) -> str:
     if token.type == "softbreak":
         return " "
-    if token.type == "td_close":
-        return "·"
     if token.type == "image":
         return ""
     return "".join(map(_plain_text, token.children)) if token.children else token.content

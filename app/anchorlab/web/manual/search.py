@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 from markupsafe import Markup
 
-from anchorlab.web.manual.pages import Page, Section, table_of_contents
+from anchorlab.web.manual.pages import CELL_SEPARATOR, Page, Section, table_of_contents
 
 MOST_MATCHES = 25
-_EXCERPT_BEFORE, _EXCERPT_LENGTH = 70, 240  # in characters
-_HEADING_WEIGHT, _MOST_MENTIONS = 5, 4  # a word in the heading outweighs any number in the text
+# A word in the text counts 1. A table's row that is about just that word, as in the glossary, comes before all else.
+_HEADING_WEIGHT, _DEFINITION_WEIGHT = 3, 5
 _ENDING = re.compile(r"(?<=\w{4})(ing|ed|es|e|s)$")  # so that "erasing" finds "erase"
 _QUESTION_WORDS = frozenset(
     {"a", "an", "are", "can", "do", "does", "how", "i", "in", "is", "mean", "my", "of", "the", "to", "what", "why"}
@@ -18,7 +18,7 @@ _QUESTION_WORDS = frozenset(
 
 @dataclass(frozen=True)
 class Match:
-    """A section that holds all the words, with an excerpt in which they are marked."""
+    """A section that holds all the words, with its best passage, in which they are marked."""
 
     part: str
     page: Page
@@ -33,29 +33,32 @@ def search_manual(query: str) -> list[Match]:
     if not stems:
         return []
     patterns = [re.compile(rf"\b{stem}\w*", re.IGNORECASE) for stem in stems]
-    any_word = re.compile("|".join(pattern.pattern for pattern in patterns), re.IGNORECASE)
     matches = [
-        Match(part, page, section, _excerpt(section.text, any_word))
+        Match(part, page, section, _excerpt(section, patterns))
         for part, pages in table_of_contents().items()
         for page in pages
         for section in page.sections
-        if all(pattern.search(f"{section.title} {section.text}") for pattern in patterns)
+        if all(any(map(pattern.search, [section.title, *section.passages])) for pattern in patterns)
     ]
     return sorted(matches, key=lambda match: -_relevance(match.section, patterns))[:MOST_MATCHES]
 
 
 def _relevance(section: Section, patterns: list[re.Pattern[str]]) -> int:
     in_heading = sum(bool(pattern.search(section.title)) for pattern in patterns)
-    in_text = sum(min(len(pattern.findall(section.text)), _MOST_MENTIONS) for pattern in patterns)
+    in_text = max((_passage_relevance(passage, patterns) for passage in section.passages), default=0)
     return _HEADING_WEIGHT * in_heading + in_text
 
 
-def _excerpt(text: str, any_word: re.Pattern[str]) -> Markup:
-    first = any_word.search(text)
-    start = text.rfind(" ", 0, max(first.start() - _EXCERPT_BEFORE, 0)) + 1 if first else 0
-    end = f"{text} ".find(" ", min(start + _EXCERPT_LENGTH, len(text)))
-    excerpt = f"{'… ' if start else ''}{text[start:end]}{' …' if end < len(text) else ''}"
-    pieces = re.split(f"({any_word.pattern})", excerpt, flags=re.IGNORECASE)
+def _passage_relevance(passage: str, patterns: list[re.Pattern[str]]) -> int:
+    first_cell = passage.partition(CELL_SEPARATOR)[0]
+    defines = len(patterns) == 1 and bool(patterns[0].fullmatch(first_cell))
+    return _DEFINITION_WEIGHT if defines else sum(bool(pattern.search(passage)) for pattern in patterns)
+
+
+def _excerpt(section: Section, patterns: list[re.Pattern[str]]) -> Markup:
+    excerpt = max(section.passages, key=lambda passage: _passage_relevance(passage, patterns), default="")
+    any_word = "|".join(pattern.pattern for pattern in patterns)
+    pieces = re.split(f"({any_word})", excerpt, flags=re.IGNORECASE)
     return Markup().join(
         Markup("<mark>{}</mark>").format(piece) if position % 2 else piece for position, piece in enumerate(pieces)
     )
