@@ -121,6 +121,6 @@ def test_the_page_adds_what_is_ticked_with_the_starters_settings(workspace, coho
 
 def test_nobody_who_awaits_a_blind_review_is_quoted(workspace, cohort, phenotype):
     state = open_workbench(workspace, cohort, phenotype)
-    assert offers_for(state, "nausea", "tester").offers[0].examples
+    assert offers_for(state, "nausea", "tester").offers[0].preview.examples
     draw_sample(workspace, cohort, phenotype.id, cohort.counts["rows"], 0, None, "sealed")
-    assert not offers_for(state, "nausea", "tester").offers[0].examples
+    assert not offers_for(state, "nausea", "tester").offers[0].preview.examples

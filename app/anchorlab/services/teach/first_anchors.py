@@ -58,6 +58,14 @@ _NOT_THE_PATIENTS_OWN = re.compile("allerg|intoleran|family|sensitiv")  # in the
 
 
 @dataclass(frozen=True)
+class Preview:
+    """How many patients an anchor finds, and what their records say."""
+
+    patients: int
+    examples: list[list[Segment]]
+
+
+@dataclass(frozen=True)
 class Offer:
     """Something in the cohort's records that could be an anchor."""
 
@@ -66,9 +74,8 @@ class Offer:
     title: str  # a code's name, or ""
     reason: str
     ticked: bool  # it names the condition
-    patients: int
-    also_named: int  # of those, how many a ticked offer finds too
-    examples: list[list[Segment]]
+    preview: Preview
+    also_named: int  # of its patients, how many a ticked offer finds too
 
 
 @dataclass(frozen=True)
@@ -124,6 +131,22 @@ def offers_for(
     return Offers(name, shortlist.offers(user), starter, definition.period)
 
 
+def previews_of(state: WorkbenchState, anchors: Sequence[Anchor], period: Period, user: str) -> list[Preview]:
+    """Each anchor's patients and passages. Nobody is quoted whom the user may yet have to review blind."""
+    definition = replace(state.phenotype.definition, period=period)
+    state = replace(state, phenotype=replace(state.phenotype, definition=definition), fit=None)
+    blind, previews = rows_of(state.index, held_back(state, user)), []
+    for anchor in anchors:
+        rows = _rows_of(state.index, definition, anchor)
+        if isinstance(anchor.patterns[0], Words):
+            passages = examples_of(state, anchor, np.append(blind[blind >= 0], np.flatnonzero(~rows)))
+        else:
+            passages = [[Segment(name)] for name in _commonest_codes(state.index, anchor)]
+        distinct = {"".join(segment.text for segment in passage).casefold(): passage for passage in passages}
+        previews.append(Preview(int(rows.sum()), list(distinct.values())[:_EXAMPLES]))
+    return previews
+
+
 def with_chosen(definition: Definition, chosen: Sequence[Anchor], period: Period) -> Definition:
     """The definition with these anchors as well. One that it has is left as it is."""
     present = {anchor.patterns for anchor in definition.anchors}
@@ -158,7 +181,7 @@ class _Shortlist:
         """Keep up to `most`. Unless `keep_covered`, none is kept whose patients an earlier one of its kind all has."""
         before = len(self._kept)
         for candidate in filter(None, map(self._usable, candidates)):
-            rows = anchor_patients(self._state.index, replace(self._definition, anchors=(candidate.anchor,))).anchored
+            rows = _rows_of(self._state.index, self._definition, candidate.anchor)
             its_kind = kind or _kind_of(candidate.anchor)
             is_covered = any(
                 other_kind == its_kind and other.ticked >= candidate.ticked and others[rows].all()
@@ -177,30 +200,21 @@ class _Shortlist:
         return [candidate.anchor for candidate, _, _ in self._kept if candidate.ticked]
 
     def offers(self, user: str) -> list[Offer]:
-        """What was kept, the ticked first, with passages from patients whom the user need not stay blind to."""
-        state = replace(self._state, phenotype=replace(self._state.phenotype, definition=self._definition), fit=None)
-        blind, offers = rows_of(state.index, held_back(state, user)), []
-        for candidate, kind, rows in sorted(self._kept, key=lambda kept: not kept[0].ticked):
-            anchor = candidate.anchor
-            title = candidate.title or title_of(anchor.patterns[0])
-            if isinstance(anchor.patterns[0], Words):
-                passages = examples_of(state, anchor, np.append(blind[blind >= 0], np.flatnonzero(~rows)))
-            else:
-                passages = [[Segment(name)] for name in _commonest_codes(state.index, anchor) if name != title]
-            distinct = {"".join(segment.text for segment in passage).casefold(): passage for passage in passages}
-            offers.append(
-                Offer(
-                    anchor,
-                    kind,
-                    title=title,
-                    reason=candidate.reason,
-                    ticked=candidate.ticked,
-                    patients=int(rows.sum()),
-                    also_named=int((rows & self._named).sum()),
-                    examples=list(distinct.values())[:_EXAMPLES],
-                )
+        """What was kept, the ticked first."""
+        kept = sorted(self._kept, key=lambda entry: not entry[0].ticked)
+        previews = previews_of(self._state, [entry[0].anchor for entry in kept], self._definition.period, user)
+        return [
+            Offer(
+                candidate.anchor,
+                kind,
+                title=candidate.title or title_of(candidate.anchor.patterns[0]),
+                reason=candidate.reason,
+                ticked=candidate.ticked,
+                preview=preview,
+                also_named=int((rows & self._named).sum()),
             )
-        return offers
+            for (candidate, kind, rows), preview in zip(kept, previews, strict=True)
+        ]
 
     def _usable(self, candidate: _Candidate) -> _Candidate | None:
         """None if it has been seen or is of no use. Where the anchor box would ask, its first choice is taken."""
@@ -216,15 +230,19 @@ class _Shortlist:
         return None
 
 
+def _rows_of(index: Index, definition: Definition, anchor: Anchor) -> Bools:
+    return anchor_patients(index, replace(definition, anchors=(anchor,))).anchored
+
+
 def _kind_of(anchor: Anchor) -> Kind:
     pattern = anchor.patterns[0]
     return "words" if isinstance(pattern, Words) else "drug" if is_drug_source(pattern.source) else "code"
 
 
 def _commonest_codes(index: Index, anchor: Anchor) -> list[str]:
-    """The names of the codes that an anchor takes in, commonest first."""
+    """The names of the codes that an anchor takes in, commonest first, unless it is just one."""
     codes, uses = np.unique(index.events.code[find(index, anchor.patterns[0])], return_counts=True)
-    commonest = codes[np.argsort(-uses, kind="stable")].tolist()
+    commonest = codes[np.argsort(-uses, kind="stable")].tolist() if len(codes) > 1 else []
     return [index.events.descriptions[code] or index.events.codes[code] for code in commonest]
 
 

@@ -15,6 +15,7 @@ from anchorlab.core.index.index import Index
 from anchorlab.core.index.query import Code, Range, Words, parse
 from anchorlab.core.prose import counted
 from anchorlab.core.ranking.questions import Question
+from anchorlab.core.sharing.local_synonyms import title_of
 from anchorlab.services.base.workspace import Workspace
 from anchorlab.services.cohorts.indexing.indexes import open_index
 from anchorlab.services.phenotypes.cutoffs import chosen_cutoff, selected_by
@@ -90,7 +91,7 @@ def worded(state: WorkbenchState, question: Question) -> WordedQuestion:
         return WordedQuestion("patient", *state.index.ids_of(question.row), f"Is this {unit} a case of {name}?", None)
     match parse(question.term):
         case [Code() | Range() as pattern]:
-            title = _title_of(state.index, pattern)
+            title = _title_of(state.index, pattern) or title_of(pattern)
             term = f"“{title}” ({question.term})" if title else f"“{question.term}”"
             sentence = f"Does {term} mean that a {unit} is a case of {name}?"
         case [Words()]:

@@ -6,11 +6,12 @@ from fastapi import APIRouter, Depends, Form, Request, Response
 from pydantic import Json
 
 from anchorlab.core.anchors import schema
+from anchorlab.core.anchors.checkup import anchor_key
 from anchorlab.core.anchors.definition import Anchor, Period
 from anchorlab.core.anchors.describe import conditions_of
 from anchorlab.core.prose import counted
 from anchorlab.services.phenotypes.anchors import anchoring_of
-from anchorlab.services.teach.first_anchors import Offers, add_chosen, offers_for, with_chosen
+from anchorlab.services.teach.first_anchors import Offers, add_chosen, offers_for, previews_of, with_chosen
 from anchorlab.web.access import Who, allow, audit_detail
 from anchorlab.web.dependencies import Author, Text, TheWorkbench
 from anchorlab.web.responses import go_to, render
@@ -26,7 +27,12 @@ async def _chosen(chosen: PostedAnchors) -> list[Anchor]:
     return [anchor.to_core() for anchor in chosen]
 
 
+async def _shown(shown: PostedAnchors) -> list[Anchor]:
+    return [anchor.to_core() for anchor in shown]
+
+
 Chosen = Annotated[list[Anchor], Depends(_chosen)]
+Shown = Annotated[list[Anchor], Depends(_shown)]
 
 
 def _as_json(anchor: Anchor) -> str:
@@ -35,7 +41,7 @@ def _as_json(anchor: Anchor) -> str:
 
 def _render(request: Request, template: str, found: Offers, is_own_name: bool) -> Response:
     audit_detail(request, found.name)
-    functions = {"as_json": _as_json, "conditions_of": conditions_of}
+    functions = {"anchor_key": anchor_key, "as_json": _as_json, "conditions_of": conditions_of}
     return render(request, f"phenotypes/start/{template}", found=found, is_own_name=is_own_name, **functions)
 
 
@@ -52,13 +58,23 @@ def look_up(
     request: Request,
     state: TheWorkbench,
     author: Author,
-    shown: PostedAnchors,
+    shown: Shown,
     name: Text = "",
     period: PostedPeriod = "ever",
 ) -> Response:
     """What it has for another name, apart from what the page shows already."""
-    found = offers_for(state, name, author, period, [anchor.to_core() for anchor in shown])
+    found = offers_for(state, name, author, period, shown)
     return _render(request, "offers.html", found, is_own_name=False)
+
+
+@router.post("/previews")
+@allow(Who.EDITOR, "read examples of anchors")
+def previews(
+    request: Request, state: TheWorkbench, author: Author, shown: Shown, period: PostedPeriod = "ever"
+) -> Response:
+    """The offers' counts and passages anew, with or without past history."""
+    by_key = dict(zip(map(anchor_key, shown), previews_of(state, shown, period, author), strict=True))
+    return render(request, "phenotypes/start/previews.html", previews=by_key)
 
 
 @router.post("/count")
