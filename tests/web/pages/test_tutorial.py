@@ -44,7 +44,9 @@ def test_following_the_tutorial_finds_the_wards_delirium(any_knowledge, workspac
     def measured(phenotype_id, condition="delirium"):
         """The list and its F1."""
         server.settled(phenotype_id)
-        rows = csv.DictReader(io.StringIO(server.client.get(f"/phenotypes/{phenotype_id}/selected/csv").content.decode("utf-8-sig")))
+        rows = csv.DictReader(
+            io.StringIO(server.client.get(f"/phenotypes/{phenotype_id}/selected/csv").content.decode("utf-8-sig"))
+        )
         listed, cases = {row["patient_id"] for row in rows}, truth[condition]
         return listed, 2 * len(listed & cases) / (len(listed) + len(cases))
 
@@ -120,7 +122,6 @@ def test_following_the_tutorial_finds_the_wards_delirium(any_knowledge, workspac
     page.get_by_role("button", name="Add anchor").click()
     expect(page.locator("#present").get_by_role("button", name="confused")).to_have_text(f"confused {in_cluster}")
     explored, explored_f1 = measured(phenotype_id)
-    print("FIG",len(described),len(taught),len(explored),len(explored&truth["delirium"]),described_f1,taught_f1,explored_f1,[measured(i,c)[1] for i,c in enumerate(("delirium", "postoperative pneumonia", "surgical site infection"), 1)])
     assert len(explored) > len(taught) and explored_f1 > max(described_f1, taught_f1) and explored_f1 >= 0.75
 
     # 5. Read the list

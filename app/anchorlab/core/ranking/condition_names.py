@@ -25,6 +25,7 @@ _SPELLINGS = 3
 _A_SLIP = 0.8  # the share of letters in common
 _SHORTEST_INFLECTED = 4  # letters; a shorter word is mostly an abbreviation, and "ms" is no plural of "m"
 _ENRICHED = 2  # times as common among the anchored as among everyone
+_CLOSELY = 5  # times; conditions that merely share their risk factors reach two or three
 _USUAL_ENOUGH = 0.05  # the share of the anchored who have a drug
 _BEYOND_CHANCE = 5  # a log-likelihood ratio; about p < 0.001
 # What a code's title can add to a name without naming anything else.
@@ -88,6 +89,11 @@ def is_unrelated(holders: Bools, named: Bools) -> bool:
     """Whether a term's patients are enough to tell, and are hardly more often among the `named` than anyone is."""
     expected = holders.sum() * named.mean()
     return bool(expected >= 1 and (holders & named).sum() < min(_ENRICHED * expected, holders.sum() / 2))
+
+
+def goes_closely_with(holders: Bools, named: Bools) -> bool:
+    """Whether a term's patients are among the `named` several times as often as anyone is."""
+    return bool((holders & named).sum() >= max(1, _CLOSELY * holders.sum() * named.mean()))
 
 
 def drugs_given_with(training_set: TrainingSet, count: int) -> list[int]:

@@ -25,6 +25,7 @@ from anchorlab.core.ranking.anchor_advice import advise
 from anchorlab.core.ranking.condition_names import (
     Wording,
     drugs_given_with,
+    goes_closely_with,
     holds_name,
     is_dose_or_product,
     is_same_name,
@@ -95,7 +96,7 @@ class _Candidate:
     ticked: bool = False
     title: str = ""
     is_guess: bool = False  # worth a line only if it goes with the ticked ones
-    must_overlap: bool = False  # and, however rare, only if it shares a patient with them
+    must_overlap: bool = False  # and, however rare, only if it goes with them closely: it may be a sibling
 
 
 def offers_for(
@@ -187,7 +188,7 @@ class _Shortlist:
                 other_kind == its_kind and other.ticked >= candidate.ticked and others[rows].all()
                 for other, other_kind, others in self._kept
             )
-            is_apart = candidate.must_overlap and self._named.any() and not self._named[rows].any()
+            is_apart = candidate.must_overlap and self._named.any() and not goes_closely_with(rows, self._named)
             is_stray = is_apart or (candidate.is_guess and is_unrelated(rows, self._named))
             if rows.any() and not is_stray and (keep_covered or not is_covered):
                 self._kept.append((candidate, its_kind, rows))
