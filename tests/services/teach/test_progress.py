@@ -13,16 +13,17 @@ from tests.support.people import Site
 pytestmark = pytest.mark.parametrize("database_url", [None])
 
 
-def test_progress_follows_the_cut_off_and_claims_no_number_of_missed_cases(workspace, cohort, phenotype):
+def test_what_a_shorter_list_leaves_out_counts_as_missing(workspace, cohort, phenotype):
     state = up_to_date(workspace, cohort, phenotype.id)
     suggested, anchored = teaching_progress(state), state.fit_row.anchored
     others = suggested.selected - anchored
-    assert others and progress_in_words(suggested, "patient") == (
+    assert others and progress_in_words(suggested, "patient").startswith(
         f"Your list: {suggested.selected} patients, {anchored} with an anchor and {others} without."
     )
     set_cutoff(workspace, cohort, phenotype.id, 1)
     short = teaching_progress(state)
     assert (short.selected, short.fixed_length, suggested.fixed_length) == (1, True, False)
+    assert short.missing > suggested.missing and len(str(short.missing).rstrip("0")) == 1
 
 
 def test_a_term_has_the_same_count_as_on_the_workbench(workspace, cohort, phenotype):
@@ -56,4 +57,4 @@ def test_the_page_says_to_stop_once_every_question_is_answered(workspace, cohort
     save_answers(state, answers, "tester")
     assert best_questions(up_to_date(workspace, cohort, phenotype.id), "tester", 20) == []
     page = client.get(url).text
-    assert "You can stop" in page and f"Your list: {len(cases)} patients" in page
+    assert "You can stop" in page and f"Your list: {len(cases)} patients" in page and "few or none are left" in page

@@ -45,6 +45,8 @@ def questions(
     tell("Fill in yes, no or unsure, and give it to `anchorlab answer`." if asked else teach.why_no_question(state))
     if progress := teach.teaching_progress(state):
         tell(teach.progress_in_words(progress, its_cohort.unit))
+        if progress.missing is not None:
+            tell("That is a rough guess; `anchorlab validate` measures it.")
         if progress.settled:
             tell("More answers are unlikely to change it.")
 

@@ -7,6 +7,7 @@ from anchorlab.core.index.index import Progress, no_progress
 from anchorlab.core.synthetic.generator import generate_ward
 from anchorlab.services.base.workspace import Workspace
 from anchorlab.services.cohorts.cohorts import cohort_if_any
+from anchorlab.services.cohorts.indexing.term_meanings import cohort_knowledge
 from anchorlab.services.imports.add_records import import_records
 from anchorlab.services.phenotypes.phenotypes import create_phenotype
 from anchorlab.store.cohorts import Cohort
@@ -28,6 +29,7 @@ def ensure_demo(workspace: Workspace, progress: Progress = no_progress) -> Cohor
     cohort = import_records(
         workspace, DEMO, generate_ward().records, unit="patient", synthetic=True, progress=progress
     ).cohort
+    cohort_knowledge(workspace, cohort, True, progress)  # now, or the first lists would change under the user's eyes
     for name, anchors in _PHENOTYPES.items():
         create_phenotype(workspace, cohort, name, replace(Definition.typed(anchors), period="this_stay"), "Anchorlab")
     return cohort

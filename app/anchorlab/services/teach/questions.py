@@ -18,7 +18,7 @@ from anchorlab.core.ranking.questions import Question
 from anchorlab.core.sharing.local_synonyms import title_of
 from anchorlab.services.base.workspace import Workspace
 from anchorlab.services.cohorts.indexing.indexes import open_index
-from anchorlab.services.phenotypes.cutoffs import chosen_cutoff, selected_by
+from anchorlab.services.phenotypes.cutoffs import chosen_cutoff, selected_by, selected_rows
 from anchorlab.services.phenotypes.fits import current_fit
 from anchorlab.services.phenotypes.labels import labels_of
 from anchorlab.services.phenotypes.phenotypes import get_phenotype
@@ -43,10 +43,11 @@ class WordedQuestion:
 
 @dataclass(frozen=True)
 class TeachingProgress:
-    """Where a list stands. How many cases it misses cannot be told from the scores, but only from a sample."""
+    """Where a list stands. `missing` is a rough guess at the cases outside it; None unless the scores are chances."""
 
     selected: int
     anchored: int  # of those
+    missing: int | None
     settled: bool  # more answers are unlikely to change the list
     answered: int  # the terms with an answer, and the patients with a label
     fixed_length: bool  # a cut-off was chosen, so answers change who is on the list but not how many
@@ -120,11 +121,17 @@ def teaching_progress(state: WorkbenchState) -> TeachingProgress | None:
     if (fit := state.fit) is None:
         return None
     chosen, outlook = chosen_cutoff(state.workspace, state.phenotype.id), fit.ranking.outlook
-    selected = selected_by(fit, chosen)
+    selected, missing = selected_by(fit, chosen), None
+    if outlook:
+        # The outlook is that of the suggested list, which a chosen cut-off lengthens or shortens.
+        chances = np.nan_to_num(fit.ranking.score)
+        gained = chances[selected_rows(fit, chosen)].sum() - chances[selected_rows(fit, None)].sum()
+        missing = round(float(f"{max(outlook.missing - gained, 0):.1g}"))  # it can be out threefold, so one figure
     labelled = sum(bool(label.verdict) for label in labels_of(state.workspace, state.phenotype.id).values())
     return TeachingProgress(
         selected=selected.top,
         anchored=selected.anchored,
+        missing=missing,
         settled=bool(outlook and outlook.settled),
         answered=labelled + len(state.phenotype.definition.term_answers),
         fixed_length=chosen is not None,
@@ -132,15 +139,13 @@ def teaching_progress(state: WorkbenchState) -> TeachingProgress | None:
 
 
 def progress_in_words(progress: TeachingProgress, unit: str) -> str:
-    """The size of the list, and how much of it the anchors give."""
+    """The size of the list, how much of it the anchors give, and a guess at the cases that it lacks."""
     size, others = f"Your list: {counted(progress.selected, unit)}", progress.selected - progress.anchored
-    if not progress.anchored:
+    if progress.anchored:
+        size += f", {progress.anchored:,} with an anchor and {others:,} without" if others else ", all with an anchor"
+    if progress.missing is None:
         return f"{size}."
-    return (
-        f"{size}, {progress.anchored:,} with an anchor and {others:,} without."
-        if others
-        else f"{size}, all with an anchor."
-    )
+    return f"{size}. Perhaps {f'{progress.missing:,} more' if progress.missing else 'few or none are left'} to find."
 
 
 def why_no_question(state: WorkbenchState) -> str:
