@@ -27,7 +27,7 @@ class Match:
 
 
 def search_manual(query: str) -> list[Match]:
-    """The sections in which every word of the query begins a word, best first, and otherwise in reading order."""
+    """The sections in which every word of the query begins a word, best first. The glossary wins a tie."""
     words = set(re.findall(r"\w+", query.lower()))
     stems = [_ENDING.sub("", word) for word in words - _QUESTION_WORDS or words]
     if not stems:
@@ -40,7 +40,8 @@ def search_manual(query: str) -> list[Match]:
         for section in page.sections
         if all(any(map(pattern.search, [section.title, *section.passages])) for pattern in patterns)
     ]
-    return sorted(matches, key=lambda match: -_relevance(match.section, patterns))[:MOST_MATCHES]
+    matches.sort(key=lambda match: (-_relevance(match.section, patterns), match.page.name != "glossary"))
+    return matches[:MOST_MATCHES]
 
 
 def _relevance(section: Section, patterns: list[re.Pattern[str]]) -> int:
