@@ -28,7 +28,7 @@ _RISING = {
 }
 _FALLING = {
     *("listed", "contradiction", "anchor_denied", "other_finding"),
-    *("rejected_terms", "rejected_patients", "rejected_spelling", "rejected_meaning"),  # so a no raises nothing
+    *("rejected_names", "rejected_patients", "rejected_spelling", "rejected_meaning"),  # so a no raises nothing
 }
 _SUMS, _PIECES = 7, 3
 _L2_FIRST, _L2_OTHERS = 8.0, 3.0

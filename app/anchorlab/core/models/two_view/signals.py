@@ -27,6 +27,7 @@ _LISTED_WITHIN = (1, 8)  # tokens between two terms of one list
 _MOST_READ = 150_000  # tokens of the seeds' notes
 _LEADERS = 8
 _IN_CONTEXT = (0.5, 0.9)  # an abbreviation's context among the best, from where it begins to count to where it is sure
+_LIKE_A_NAME = (0.35, 0.7)  # the encoder's cosine, from where a term begins to read as a name for the condition
 _OF_A_SEED = {
     **dict.fromkeys(("all_words_match", "a_word_matches", "no_other_word", "spelling"), 0.8),
     **dict.fromkeys(("meaning", "synonym", "kind", "same_concept", "medical"), 0.9),
@@ -259,9 +260,11 @@ def _answers(seeds: Seeds, candidates: Candidates) -> Signals:
     has_rejected[search_cells(training_set.index, definition, answered(definition, "no")).indices] = True
     others = ~training_set.positive
     rejected = [without_accents(texts[term]) for term in _rejected(seeds).tolist()]
+    # A no to "shift" or "fever" says nothing of the condition's other names, and a no to "dizziness" for vertigo does.
+    like_names = np.maximum(seeds.spelling, np.interp(seeds.closeness, _LIKE_A_NAME, (0, 1)))[_rejected(seeds)]
     return {
+        "rejected_names": np.full(len(candidates.names), np.log1p(like_names.sum())),
         "confirmed_terms": np.full(len(candidates.names), np.log1p(len(answered(definition, "yes")))),
-        "rejected_terms": np.full(len(candidates.names), np.log1p(len(answered(definition, "no")))),
         "rejected_patients": (others & has_rejected) @ candidates.holders / (others @ candidates.holders),
         "rejected_spelling": spelling_similarity(_grams(candidates), rejected),
     }
