@@ -73,5 +73,5 @@ def _screened(python: str, texts: list[str], tasks: list[Task]) -> list[tuple[np
         for task in tasks
     ]
     file.write_text(json.dumps({"texts": texts, "tasks": starts, "labels": THEIR_LABELS}), "utf-8")
-    results = json.loads(subprocess.check_output([python, "-I", PEER, file], cwd=file.parent))  # it leaves a cache there
+    results = json.loads(subprocess.check_output([python, "-I", PEER, file], cwd=file.parent))  # for its cache
     return [(rows[labelled], rows[ranked]) for labelled, ranked in results]
