@@ -1,3 +1,5 @@
+import pytest
+
 from tests.support.learning_cohorts import fits, learn
 
 
@@ -15,11 +17,12 @@ def test_a_likely_wording_with_many_patients_is_asked_about_before_any_patient()
     assert "sz" in question.term or "lasting" in question.term or "minutes" in question.term
 
 
-def test_nothing_is_asked_twice_and_a_vetoed_patient_never():
+@pytest.mark.parametrize("answer", ["unsure", "no"])
+def test_nothing_is_asked_twice_and_a_vetoed_patient_never(answer):
     before = learn(fits(), "seizure", "!bruise")
-    terms, rows = subjects(before, "term")[:2], subjects(before, "patient")[:4]
+    terms, rows = [subjects(before, "term")[0]], subjects(before, "patient")[:4]
     ids = [before.index.patient_ids[row] for row in rows]
-    answers = dict(zip(terms, ["unsure", "no"], strict=True))
+    answers = dict.fromkeys(terms, answer)
     after = learn(fits(), "seizure", "!bruise", answers=answers, yes=ids[:2], no=ids[2:])
     assert not set(terms) & set(subjects(after, "term"))
     assert not set(rows) & set(subjects(after, "patient"))
@@ -44,3 +47,8 @@ def test_an_anchor_that_matches_nobody_still_has_questions_about_terms():
     learned = learn(fits(), "seizures")
     assert learned.ranking.model is None
     assert subjects(learned, "term")[0] == "seizure"
+
+
+def test_a_no_to_an_unrelated_word_leaves_the_other_wordings_as_they_were():
+    before, after = learn(fits(), "seizure"), learn(fits(), "seizure", answers={"cough": "no"})
+    assert after.strength("short") == pytest.approx(before.strength("short"), abs=0.01)
