@@ -10,12 +10,13 @@ from anchorlab.core.anchors.definition import Anchor, Certainty, Definition, Sco
 from anchorlab.core.errors import NotFoundError, UserError
 from anchorlab.core.explore import cohort_map
 from anchorlab.core.explore.cohort_map import MapSettings
+from anchorlab.core.explore.dendrogram import Tree
 from anchorlab.services.admin.erase import erase_pending, request_erasure
 from anchorlab.services.base.jobs import latest_job, run_job
 from anchorlab.services.cohorts.cohorts import get_cohort
 from anchorlab.services.cohorts.indexing.indexes import folder_of, open_index
 from anchorlab.services.explore.points import listed_part, map_dots, outlined_part, word_dots
-from anchorlab.services.explore.thresholds import adopt, assess, candidate
+from anchorlab.services.explore.thresholds import adopt, assess, candidate, carried_thresholds
 from anchorlab.services.imports.add_records import import_records
 from anchorlab.services.maps import maps
 from anchorlab.services.maps.clusters import list_clusters, open_clustering, rename_cluster
@@ -152,6 +153,25 @@ def test_thresholds_from_another_cut_are_an_explicit_choice(workspace, cohort, b
         maps.delete_map(workspace, cohort, clustering.map)
 
 
+def test_typed_thresholds_follow_their_patients_to_another_cut():
+    tree = Tree(parents=(1, 2, 1), heights=(1, 0.8, 0.6, 0.4))  # 2 and 4 come from 1, and 3 from 2
+    assert carried_thresholds(tree, {2: 1}, 2, 4, usual=3) == {1: 3, 2: 1, 3: 1, 4: 3}
+    assert carried_thresholds(tree, {2: 1, 3: 2, 4: 9}, 4, 2, usual=3) == {1: 9, 2: 2}
+    assert carried_thresholds(tree, {2: 1}, 3, 2, usual=3) == {1: 3, 2: 3}
+
+
+def test_a_map_that_names_no_basis_is_of_the_published_method(workspace, cohort):
+    made = maps.map_now(workspace, cohort, MapSettings.chosen(Scope(), "published"), "tester")
+    leaves = np.array(maps.placement_of(workspace, cohort, made).leaves)
+    with workspace.write() as db:
+        settings, projection = db.execute(select(*maps_table.c["settings", "projection"])).one()
+        del settings["basis"], projection["fixed_text"]
+        db.execute(maps_table.update().values(settings=settings, projection=projection, key="first"))
+    (stored,) = maps.list_maps(workspace, cohort)
+    assert stored.settings == made.settings
+    assert np.array_equal(maps.placement_of(workspace, cohort, stored).leaves, leaves)
+
+
 def test_an_old_form_does_not_overwrite_the_same_anchor(bench, clustering):
     seen = bench().phenotype.revision
     adopt(bench(), clustering, Anchor("confused", certainty=Certainty(2)), "another")
@@ -222,6 +242,7 @@ def test_the_command_writes_everyone_once_and_repeats_itself(workspace, cohort, 
     maps.delete_map(workspace, cohort, kept)
     pd.testing.assert_frame_equal(written(), table)
 
+    assert not written("--by", "published").equals(table)
     refused = anchorlab("map", "--cohort", "topics", "--out", tmp_path / "none.csv", "--note-type", "nursing")
     assert refused.code == 1 and "No note has the note type “nursing”" in refused.err
     assert not (tmp_path / "none.csv").exists()

@@ -43,12 +43,13 @@ def count_phrases(index: Index, scope: Scope, fixed_text: FixedText | None, ngra
 def count_codes(index: Index, window: Window | None) -> sp.csr_array:
     """1 for each code that a patient has among their events, however often. Shape: [row, code]."""
     events, shape = index.events, (index.size, len(index.events.keys))
-    counts: sp.csr_array = sp.csr_array(shape, dtype=np.float32)
-    for step in slices_of(events.event_count):
+
+    def held(step: slice) -> sp.csr_array:
         kept = inside(index, window).events[step] if window else slice(None)
         rows, codes = events.row[step][kept], events.code[step][kept]
-        counts = counts + sp.csr_array((np.ones(len(rows), np.float32), (rows, codes)), shape=shape)
-    return counts.sign()
+        return sp.csr_array((np.ones(len(rows), np.float32), (rows, codes)), shape=shape)
+
+    return sp.csr_array(sum(map(held, slices_of(events.event_count)), start=held(slice(0)))).sign()
 
 
 def usable_words(index: Index) -> Bools:

@@ -19,30 +19,33 @@ def cluster_names(clouds: list[list[CloudTerm]], ontology: Ontology | None = Non
     """Name each cluster by its heaviest terms that say different things, or "" if its cloud is empty.
 
     With an ontology, clinical findings go first. A cluster in which no term is common is called mixed.
+    One that would have another's name is named by its next terms.
     """
     findings, names = _finding_stems(ontology) if ontology else frozenset(), list[str]()
     for cloud in clouds:
-        name = _name(cloud, findings, _LIGHTEST)
-        names.append(_name(cloud, findings, 0) if name in names else name)
+        name = _name(cloud, findings)
+        if name in names:
+            name = _name(cloud[1:], findings) or name
+        is_mixed = cloud and max(term.inside for term in cloud) < _MIXED_BELOW
+        names.append(f"mixed: {name}" if is_mixed else name)
     return names
 
 
-def _name(cloud: list[CloudTerm], findings: frozenset[str], lightest: float) -> str:
+def _name(cloud: list[CloudTerm], findings: frozenset[str]) -> str:
     def importance(term: CloudTerm) -> float:
         is_finding = not findings.isdisjoint(map(_stem, [term.label, *term.meaning.split()]))
         return term.weight * (_FINDING_COUNTS if is_finding else 1)
 
     chosen: list[CloudTerm] = []
     for term in sorted(
-        (term for term in cloud if term.weight >= lightest * cloud[0].weight), key=importance, reverse=True
+        (term for term in cloud if term.weight >= _LIGHTEST * cloud[0].weight), key=importance, reverse=True
     ):
         fuller = (other for other in cloud if len(other.meaning.split()) == 2 and term.label in other.meaning.split())
         said = next((other for other in fuller if other.inside >= _FULLER * term.inside), term)
         fits = len(chosen) < _MOST_TERMS and len(_joined([*chosen, said])) <= _MOST_CHARACTERS
         if not chosen or (fits and not any(_share_a_stem(said, other) for other in chosen)):
             chosen.append(said)
-    name = shorten(_joined(chosen), 2 * _MOST_CHARACTERS, placeholder="…")
-    return f"mixed: {name}" if chosen and max(term.inside for term in cloud) < _MIXED_BELOW else name
+    return shorten(_joined(chosen), 2 * _MOST_CHARACTERS, placeholder="…")
 
 
 def _joined(terms: list[CloudTerm]) -> str:
