@@ -22,5 +22,5 @@ def test_two_clusters_do_not_share_a_name():
 def test_a_finding_goes_before_a_word_that_is_written_more():
     ontology = Ontology("test", np.array([0]), np.zeros((1, 1)), ["deafness; hearing loss"], sp.csr_array((1, 1)))
     terms = cloud("battery", "flat", "shouts", "deaf")
-    assert cluster_names([terms]) == ["battery, flat, shouts"]
+    assert cluster_names([terms, cloud("drip", "dementia")]) == ["battery, flat, shouts", "dementia, drip"]
     assert cluster_names([terms], ontology) == ["deaf, battery, flat"]

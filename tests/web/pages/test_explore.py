@@ -18,6 +18,7 @@ from anchorlab.services.imports.add_records import import_records
 from anchorlab.services.maps.maps import map_now
 from anchorlab.services.phenotypes.phenotypes import create_phenotype, get_phenotype
 from tests.support.building import records_of
+from tests.support.layout import overflowing
 from tests.support.topics import TOPICS, topic_notes
 
 pytestmark = pytest.mark.parametrize("database_url", [None], ids=["sqlite"])
@@ -94,6 +95,7 @@ def test_a_word_is_found_tested_and_added_on_the_demo_ward(workspace, server, pa
     assert second.certainty == Certainty(3, by_cluster=((cluster, 1),), lowered_to=2, when_others=2)
 
 
+@pytest.mark.slow
 def test_typed_thresholds_outlive_a_moved_cut_and_context_keeps_to_the_scope(workspace, server, page):
     written = topic_notes(well=40, wound=30, mind=30)
     notes = [{"patient_id": patient, "note_type": "nursing", "text": text} for patient, text in written.items()]
@@ -126,6 +128,7 @@ def test_typed_thresholds_outlive_a_moved_cut_and_context_keeps_to_the_scope(wor
     colours = {term.text: term.get("fill") for term in ElementTree.parse(download.value.path()).findall(".//{*}text")}
     assert "sutures" not in colours and len(set(re.findall(r"\d+", colours["muddled"]))) > 1  # no grey
 
+    assert not overflowing(page)
     expect(page.get_by_role("button", name="Make a new map")).to_be_hidden()
     page.get_by_role("button", name="1 Notes").click()
     expect(page.get_by_role("button", name="Make a new map")).to_be_visible()

@@ -21,6 +21,7 @@ SAMPLE_SIZE = 3_000  # the consensus matrix is quadratic in it
 USUAL_COMPONENTS: dict[Basis, int] = {"notes": 30, "codes": 20, "published": 20}
 MOST_COMPONENTS = 100
 _PERPLEXITY = 30
+# On 3,000 X-ray reports this took a quarter of the defaults' time, for a trustworthiness of 0.987 against 0.990.
 _QUICK_LAYOUT = {"max_iter": 500, "angle": 0.9}
 _SCATTER = 0.06  # of the map's width, if all records were identical
 _OTHER_NOTES = "Choose other note types or sections, or a wider time window."

@@ -91,6 +91,11 @@ def is_known(system: str, code: str) -> bool:
     return bool(code) and bool(positions_with_prefix(_sorted_codes(system), code.lower().replace(".", "")))
 
 
+def condition_titles() -> list[str]:
+    """The titles of ICD-10-CM's diseases and symptoms, which are its chapters before that of injuries."""
+    return [title for code, title in _billable("icd10").items() if code < "s"]
+
+
 def follows_who(keys: Iterable[str]) -> bool:
     """Whether ICD-10 codes are the WHO's: more of them are complete codes in its edition than in the US one."""
     bare = {key.replace(".", "") for key in keys}
