@@ -1,9 +1,6 @@
 """To redraw the manual's pictures: MANUAL_IMAGES=docs/images pytest tests/web/pages/test_explore.py -k ward"""
 
-import io
-import os
 import re
-from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
@@ -19,19 +16,13 @@ from anchorlab.services.maps.maps import map_now
 from anchorlab.services.phenotypes.phenotypes import create_phenotype, get_phenotype
 from tests.support.building import records_of
 from tests.support.layout import overflowing
+from tests.support.pictures import picture
 from tests.support.topics import TOPICS, topic_notes
 
 pytestmark = pytest.mark.parametrize("database_url", [None], ids=["sqlite"])
 
 SECTIONS = ("communication senses", "knowledge development psychological")
 MARKUP = '<a href="/x">mind</a> <b>'
-
-
-def picture(page, name):
-    if folder := os.environ.get("MANUAL_IMAGES"):
-        page.wait_for_timeout(1500)
-        shot = Image.open(io.BytesIO(page.screenshot())).convert("RGB")
-        shot.quantize(method=Image.Quantize.FASTOCTREE).save(Path(folder) / name, optimize=True)
 
 
 def number_in(locator):
@@ -77,6 +68,7 @@ def test_a_word_is_found_tested_and_added_on_the_demo_ward(workspace, server, pa
     thrice = counted(page, lambda: page.get_by_label("Threshold for all clusters").fill("3"))
     by_cluster = counted(page, lambda: page.get_by_label(f"Threshold for cluster {cluster}", exact=True).fill("1"))
     assert thrice < by_cluster <= once
+    cloud.evaluate("cloud => cloud.scrollIntoView()")
     picture(page, "explore.png")
     page.get_by_role("radio", name="3+").check()
     expect(stars).to_have_count(thrice)

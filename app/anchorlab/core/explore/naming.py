@@ -13,7 +13,8 @@ _MOST_TERMS, _MOST_CHARACTERS = 3, 40
 _LIGHTEST = 0.15  # of the heaviest term's weight
 _FINDING_COUNTS = 3  # times as much as another term: "dementia" says more than "drip", even if it is written less
 _FULLER = 0.3  # a name has "pleural effusion" for "pleural" if this share of the word's patients have it
-_STEM = 6  # letters
+_SHARED_STEM = 5  # letters
+_ENDING = re.compile(r"(?<=\w{4})(?:ation|ion|ness|ing|ed|es|e|s)+\b")
 _TITLE_PARTS = re.compile(r", | and (?=\w+$)| with | without | due to | in | \(")
 _MIXED_BELOW = 0.2  # of a cluster's patients have the commonest term of its cloud
 
@@ -62,7 +63,7 @@ def _is_pair_with(term: CloudTerm, word: str) -> bool:
 
 def _share_a_stem(term: CloudTerm, other: CloudTerm) -> bool:
     pairs = product(term.meaning.split(), other.meaning.split())
-    return any(word.startswith(second[: _STEM - 1]) or second.startswith(word) for word, second in pairs)
+    return any(word.startswith(second[:_SHARED_STEM]) or second.startswith(word) for word, second in pairs)
 
 
 @lru_cache(maxsize=1)
@@ -76,4 +77,4 @@ def _finding_stems(ontology: Ontology | None) -> frozenset[str]:
 
 def _stem(text: str) -> str:
     """A text without its words' endings, so that "confused" meets "confusion", and "deaf" "deafness"."""
-    return " ".join(word.removesuffix("ness")[:_STEM] for word in text.split())
+    return _ENDING.sub("", text.lower())

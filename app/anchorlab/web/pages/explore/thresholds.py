@@ -85,7 +85,8 @@ def examples(request: Request, state: TheWorkbench, clustering: TheClustering, a
     """A few lines that hold the candidate, from the map's patients and from where the form counts it."""
     audit_detail(request, str(anchor))
     lines = examples_of(state, anchor, leaving_out=np.flatnonzero(~clustering.placement.members))
-    return render(request, "explore/examples.html", examples=lines)
+    distinct = {"".join(segment.text for segment in line): line for line in lines}
+    return render(request, "explore/examples.html", examples=distinct.values())
 
 
 @router.post(CUT + "/anchors")
