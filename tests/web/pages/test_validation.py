@@ -4,6 +4,7 @@ import numpy as np
 from playwright.sync_api import expect
 
 from anchorlab.core.anchors.definition import Anchor
+from anchorlab.core.validation.metrics import Estimate
 from anchorlab.services.phenotypes.anchors import add_anchor
 from anchorlab.services.phenotypes.cutoffs import chosen_cutoff, set_cutoff
 from anchorlab.services.phenotypes.fits import current_fit
@@ -13,6 +14,7 @@ from anchorlab.services.validation.blind_review import open_review
 from anchorlab.services.validation.samples import ask_second_review, discard_sample, draw_sample, list_samples
 from anchorlab.store.labels import review_cards
 from anchorlab.store.validation import replace_gold_labels
+from anchorlab.web.responses import templates
 from tests.support.people import HTML, Site
 from tests.support.sampling import answer_all, verdicts_for, write_sheet
 from tests.support.serving import eventually
@@ -194,3 +196,15 @@ def test_from_the_draw_to_the_report(workspace, cohort, phenotype, ward, server,
     expect(page.locator(".withheld")).to_be_visible()
     page.goto(page.get_by_role("link", name="Open the report for publication").get_attribute("href"))
     expect(page.get_by_text("The 25 highest-ranked patients are selected")).to_be_visible()
+
+
+def test_the_figures_in_words_give_only_a_range_where_the_sample_says_little():
+    def said(sensitivity):
+        figures = {"ppv": Estimate(0.9, 0.8, 0.95), "sensitivity": sensitivity}
+        html = templates.get_template("validation/figures.html").module.in_words(figures, "patient")
+        return html.striptags()
+
+    assert "about 90 (it could be 80 to 95) are cases" in said(Estimate(0.7, 0.6, 0.8))
+    assert "finds about 70 (it could be 60 to 80)." in said(Estimate(0.7, 0.6, 0.8))
+    assert "finds 9 to 100. It takes a larger sample" in said(Estimate(1, 0.09, 1))
+    assert "finds" not in said(Estimate(None, 0, 1))

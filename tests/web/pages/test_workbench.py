@@ -121,7 +121,7 @@ def test_phenotypes_are_renamed_copied_and_deleted(phenotype, page):
     choose("Rename", "Third")
     expect(page.locator("#phenotype-menu")).to_have_text("Third")
     choose("Delete")
-    expect(page.get_by_role("rowheader")).to_have_text(["Delirium"])
+    expect(page.get_by_role("rowheader").get_by_role("link")).to_have_text(["Delirium"])
 
 
 @pytest.mark.slow
