@@ -65,7 +65,7 @@ def test_every_label_in_bold_is_in_the_product():
         return label in screens or any(re.search(".*".join(words), line) for line in computed)
 
     # On these pages, bold also marks figures and examples.
-    emphasised = {"README.md", "benchmarks.md", "context.md", "tutorial.md", "explore.md"}
+    emphasised = {"README.md", "benchmarks.md", "context.md"}
     labels = {
         (path.name, " ".join(label.split()))
         for path, text in PAGES.items()
@@ -79,3 +79,12 @@ def test_every_label_in_bold_is_in_the_product():
 
 def test_every_picture_is_shown():
     assert [path.name for path in (ROOT / "docs" / "images").iterdir() if f"images/{path.name})" not in MANUAL] == []
+
+
+def test_the_pages_that_other_files_name_exist():
+    text = text_of("*.md", "*/README.md", "*.yml", "app/**/*.py", "app/**/*.toml")
+    assert [
+        name for name in set(re.findall(r"\bdocs/[\w/.-]+\.(?:md|json|png)", text)) if not (ROOT / name).exists()
+    ] == []
+    links = [(path, link) for path, text in PAGES.items() for link in re.findall(r"\]\((?!https:)([^)#]+)", text)]
+    assert [link for path, link in links if not (path.parent / link).exists()] == []
