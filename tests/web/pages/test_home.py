@@ -35,7 +35,8 @@ def test_the_home_page_follows_a_phenotype_along_its_path(workspace, cohort, war
     assert "40 patients left to review" in row() and "Finish the check" in row()
     answer_all(workspace, cohort, sample, ward.cases["delirium"])
     figures = validate(workspace, cohort, state.phenotype, sample).views["model"]
-    assert f"{figures['ppv'].estimate:.0%} of the list are cases" in row()
-    assert f"finds {figures['sensitivity'].estimate:.0%} of all cases" in row() and "See the results" in row()
+    ppv, sensitivity = (f"{100 * figures[name].low:.0f}–{figures[name].high:.0%}" for name in ("ppv", "sensitivity"))
+    assert f"{ppv} of the list are cases" in row() and f"finds {sensitivity} of all cases" in row()
+    assert "See the results" in row()
     add("muddled")
     assert "changed since" in row() and "Check it again" in row()

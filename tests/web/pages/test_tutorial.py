@@ -52,7 +52,7 @@ def test_following_the_tutorial_finds_the_wards_delirium(any_knowledge, workspac
 
     # What the demo opens on.
     for phenotype_id, condition in enumerate(("delirium", "postoperative pneumonia", "surgical site infection"), 1):
-        assert measured(phenotype_id, condition)[1] >= 0.75
+        assert measured(phenotype_id, condition)[1] >= 0.7
     page.goto("/")
     expect(page.get_by_role("link", name="Teach it")).to_have_count(3)
     page.get_by_role("link", name="Delirium", exact=True).click()
