@@ -15,6 +15,12 @@ def test_a_name_says_each_thing_once_and_in_its_fuller_form():
     assert cluster_names(clouds) == ["pleural effusion, blunted", "", "mixed: rash"]
 
 
+def test_two_words_that_go_together_are_joined():
+    shares = {"left": 1, "pneumonia": 0.4, "left pneumonia": 0.2}
+    terms = [CloudTerm(label, label, label, share**2, share, 0) for label, share in shares.items()]
+    assert cluster_names([terms]) == ["left pneumonia"]
+
+
 def test_two_clusters_do_not_share_a_name():
     assert cluster_names([cloud("pain"), cloud("pain", "painful knee")]) == ["pain", "painful knee"]
 

@@ -46,6 +46,8 @@ def _name(cloud: list[CloudTerm], findings: frozenset[str]) -> str:
     ):
         fuller = (other for other in cloud if _is_pair_with(other, term.label))
         said = next((other for other in fuller if other.inside >= _FULLER * term.inside), term)
+        if chosen and _is_pair_with(said, chosen[-1].label) and said is not term:  # "rib", then "rib fractures"
+            chosen[-1] = said
         fits = len(chosen) < _MOST_TERMS and len(_joined([*chosen, said])) <= _MOST_CHARACTERS
         if not chosen or (fits and not any(_share_a_stem(said, other) for other in chosen)):
             chosen.append(said)
