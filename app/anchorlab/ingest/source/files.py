@@ -29,6 +29,8 @@ MAX_CELL_CHARACTERS = 10**7
 MAX_COLUMNS = 5_000
 MAX_SHEET_CELLS = 10**8  # from A1 to the last cell in use, empty ones included
 HEAD_BYTES, HEAD_LINES = 2**20, 3_000  # enough to recognise and preview a file
+# Blocks of a megabyte leave holes in the C heap that no later block fits, and those add up to over half a file's size.
+_BLOCK_BYTES = 2**16
 UTF8 = "utf-8"
 UNDECODABLE = "\uffff"  # stands for bytes that the encoding lacks; Unicode keeps it out of all real text
 codecs.register_error("anchorlab.mark", lambda error: (UNDECODABLE, getattr(error, "end", 0)))
@@ -160,7 +162,7 @@ class File:
         return spooled_stream(self._chunks())
 
     def blocks(self) -> Iterator[str]:
-        """All the text, a megabyte at a time, with UNDECODABLE for bytes that are no text."""
+        """All the text, a block at a time, with UNDECODABLE for bytes that are no text."""
         return _decoded(self._chunks(), self.encoding)
 
     def text(self) -> str:
@@ -211,7 +213,7 @@ class File:
     def _chunks(self) -> Iterator[bytes]:
         size, digest = 0, hashlib.sha256()
         with self.open() as stream:
-            while chunk := stream.read(2**20):
+            while chunk := stream.read(_BLOCK_BYTES):
                 size += len(chunk)
                 self.allowance.check(size)
                 digest.update(chunk)
