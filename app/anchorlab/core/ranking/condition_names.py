@@ -30,6 +30,10 @@ _USUAL_ENOUGH = 0.05  # the share of the anchored who have a drug
 _BEYOND_CHANCE = 5  # a log-likelihood ratio; about p < 0.001
 # What a code's title can add to a name without naming anything else.
 _FILLERS = frozenset({"unspecified", "nos", "organism", "essential", "site", "not", "specified", "of", "the"})
+_GRADES = frozenset({"mild", "moderate", "severe", "acute", "subacute", "chronic", "recurrent", "persistent"}) | {
+    *("paroxysmal", "left", "right", "bilateral", "and", "on", "or")
+}
+_CAUSE_OR_COMPLICATION = re.compile(r"\b(?:with|without|due to)\b", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -83,6 +87,12 @@ def is_same_name(first: str, second: str) -> bool:
 def holds_name(text: str, name: str) -> bool:
     """Whether a text has all the words of a name."""
     return _essence(text) >= _essence(name) != set()
+
+
+def is_kind_of(title: str, name: str) -> bool:
+    """Whether a title adds to a name only a grade, a side, a cause or a complication, as "Severe sepsis" does."""
+    head = _CAUSE_OR_COMPLICATION.split(title, maxsplit=1)[0]
+    return holds_name(head, name) and _essence(head) - _essence(name) <= _GRADES
 
 
 def is_unrelated(holders: Bools, named: Bools) -> bool:

@@ -28,6 +28,7 @@ from anchorlab.core.ranking.condition_names import (
     goes_closely_with,
     holds_name,
     is_dose_or_product,
+    is_kind_of,
     is_same_name,
     is_unrelated,
     wordings_of,
@@ -309,12 +310,12 @@ def _described_codes(state: WorkbenchState, definition: Definition, wordings: li
                 continue
             with suppress(UserError):  # a code can be longer than an anchor
                 anchor = Anchor(branch.anchor)
-                ticked = wording.is_name and is_same_name(title, wording.text) and _is_a_finding(state.index, anchor)
-                candidate = _Candidate(
-                    anchor, "has this name" if ticked else "has a like name", ticked, branch.description
-                )
-                candidate = replace(candidate, must_overlap=not wording.is_name)
-                described.append(((not ticked, -branch.patients, branch.has_children), candidate))
+                is_same = is_same_name(title, wording.text)
+                names_it = wording.is_name and (is_same or is_kind_of(title, wording.text))
+                ticked = names_it and _is_a_finding(state.index, anchor)
+                reason = "has a like name" if not ticked else "has this name" if is_same else "is a kind of it"
+                candidate = _Candidate(anchor, reason, ticked, branch.description, must_overlap=not wording.is_name)
+                described.append(((not ticked, not is_same, -branch.patients, branch.has_children), candidate))
     return [candidate for _, candidate in sorted(described, key=lambda entry: entry[0])]
 
 
