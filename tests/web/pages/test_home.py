@@ -38,5 +38,9 @@ def test_the_home_page_follows_a_phenotype_along_its_path(workspace, cohort, war
     ppv, sensitivity = (f"{100 * figures[name].low:.0f}–{figures[name].high:.0%}" for name in ("ppv", "sensitivity"))
     assert f"{ppv} of the list are cases" in row() and f"finds {sensitivity} of all cases" in row()
     assert "See the results" in row()
+    everyone = draw_sample(workspace, cohort, phenotype.id, state.index.size, 0, None, "sealed")
+    answer_all(workspace, cohort, everyone, ward.cases["delirium"])
+    exact = validate(workspace, cohort, state.phenotype, everyone).views["model"]["ppv"].estimate
+    assert f">{exact:.0%} of the list are cases" in row()
     add("muddled")
     assert "changed since" in row() and "Check it again" in row()
