@@ -135,5 +135,5 @@ def test_a_typed_cut_point_gives_bands_that_hold_its_patients_and_read_as_typed(
     [("", 1), ('"', 1), ("a:b:c", 1), ("1<age", 1), ("pus & age", 1), ("age", float("nan")), ("age", 1e308)],
 )
 def test_a_cut_point_that_cannot_be_read_is_named(ward, measure, cut):
-    with pytest.raises(UserError, match="The cut points for"):
+    with pytest.raises(UserError, match="The limits for"):
         learn(ward, "icd10:F05.1", learn_from=Sources(cut_points=((measure, (cut,)),)))

@@ -96,6 +96,6 @@ def _bands(measure: str, cuts: tuple[float, ...]) -> list[str]:
                 if all(isinstance(pattern, Range) for band in bands for pattern in parse(band)):
                     return bands
     raise UserError(
-        f"The cut points for “{measure}” cannot be read. Give an attribute or a code, such as age or lab:lactate, "
+        f"The limits for “{measure}” cannot be read. Give an attribute or a code, such as age or lab:lactate, "
         "and ordinary numbers."
     )
