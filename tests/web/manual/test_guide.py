@@ -1,31 +1,17 @@
 """Follow the guide in a browser. With MANUAL_IMAGES=docs/images, this redraws its pictures."""
 
-import io
-import os
 import re
-from pathlib import Path
 
 import pytest
-from PIL import Image
 from playwright.sync_api import expect
 
 from anchorlab.core.synthetic.generator import generate_ward
 from anchorlab.services.imports.add_records import import_records
 from anchorlab.services.validation.samples import list_samples
+from tests.support.pictures import picture
 from tests.support.sampling import answer_all
 
 pytestmark = pytest.mark.parametrize("database_url", [None], ids=["sqlite"])
-IMAGES = os.environ.get("MANUAL_IMAGES")
-
-
-def draw(page, name, selector="body", tallest=720):
-    """Save one part of the page, in a palette that keeps the file small."""
-    if IMAGES:
-        page.mouse.move(0, 0)
-        page.wait_for_load_state("networkidle")
-        picture = Image.open(io.BytesIO(page.locator(selector).first.screenshot())).convert("RGB")
-        picture = picture.crop((0, 0, picture.width, min(picture.height, tallest)))
-        picture.quantize(256, Image.Quantize.MAXCOVERAGE).save(Path(IMAGES, f"guide-{name}.png"), optimize=True)
 
 
 @pytest.mark.slow
@@ -43,7 +29,7 @@ def test_the_guide_leads_from_a_spreadsheet_to_a_release(knowledge, workspace, s
     page.wait_for_url("**/imports/new")
     page.set_input_files("[name=files]", tmp_path / "Ward notes.csv")
     expect(page.get_by_label("Read hospital_no as")).to_have_value("patient_id")
-    draw(page, "import", "section:has(#sheet-0)")
+    picture(page, "guide-import.png", "section:has(#sheet-0)")
 
     cohort = import_records(workspace, "Ward", ward.records, synthetic=True).cohort
     page.goto("/")
@@ -51,19 +37,19 @@ def test_the_guide_leads_from_a_spreadsheet_to_a_release(knowledge, workspace, s
     page.get_by_role("dialog").get_by_label("Name").fill("Wound infection")
     choose("Create", "button")
     expect(page.get_by_role("heading", name="Words in the notes")).to_be_visible()
-    draw(page, "describe")
+    picture(page, "guide-describe.png")
 
     choose("Add and teach", "button")
     page.wait_for_url("**/teach")
     phenotype_id = int(page.url.split("/")[-2])
     expect(page.locator("#card mark").first).to_be_visible()
-    draw(page, "teach")
+    picture(page, "guide-teach.png")
 
     choose("Workbench")
     page.get_by_label("Not anchored").check()
     expect(page.locator("#patient")).to_contain_text("score 0.")
     expect(page.locator("#patient mark").first).to_be_attached()
-    draw(page, "list")
+    picture(page, "guide-list.png")
 
     choose("Validate")
     page.get_by_label("Patients to read").fill("100")
@@ -73,22 +59,22 @@ def test_the_guide_leads_from_a_spreadsheet_to_a_release(knowledge, workspace, s
     answer_all(workspace, cohort, sample, ward.cases["surgical site infection"])
     page.reload()
     expect(page.locator("#sample")).to_contain_text("Sensitivity")
-    draw(page, "check", "#sample")
+    picture(page, "guide-check.png", "#sample")
 
     choose("Results")
     expect(page.get_by_text("How they were found")).to_be_visible()
-    draw(page, "results")
+    picture(page, "guide-results.png")
 
     choose("History")
     choose("Release…", "button")
     choose("Release", "button")
     expect(page.locator("#releases")).to_contain_text("1.0")
-    draw(page, "release", "#releases")
+    picture(page, "guide-release.png", "#releases")
 
     page.goto("/")
     choose("Library")
     expect(page.get_by_role("heading", name="Starters")).to_be_visible()
-    draw(page, "library", "#starters", tallest=260)
+    picture(page, "guide-library.png", "#starters", tallest=260)
 
 
 def test_help_opens_the_manual_beside_the_page_and_it_can_be_searched(server, page):

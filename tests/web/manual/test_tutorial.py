@@ -1,4 +1,4 @@
-"""Follows docs/guide/tutorial.md. To redraw its pictures: MANUAL_IMAGES=docs/images pytest -k tutorial tests/web"""
+"""Follows docs/guide/tutorial.md. To redraw its pictures: MANUAL_IMAGES=docs/images pytest tests/web/manual"""
 
 import csv
 import io
