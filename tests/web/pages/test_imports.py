@@ -178,7 +178,9 @@ def test_a_correction_is_shown_before_it_replaces_anything(site, workspace):
     url = begin(author, {"fixed.csv": notes.replace("Note 4", "Note four") + "5,2024-03-01,Note 5\n"}, where)
     start(author, url)
     work(workspace)
-    assert "This will add 1 patient, 1 note; replace 1 note." in author.get(url).text
+    asked = author.get(url).text
+    assert "This will add 1 patient, 1 note; replace 1 note." in asked
+    assert '<details class="more" open>' not in asked  # nothing is asked about the language
     assert cohort_named(workspace, "C").counts["notes"] == 4
     start(author, url)
     work(workspace)
