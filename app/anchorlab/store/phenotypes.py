@@ -8,6 +8,7 @@ from sqlalchemy import JSON, Column, ColumnElement, Connection, Integer, Table, 
 
 from anchorlab.core.anchors.definition import Definition
 from anchorlab.core.anchors.schema import definition_from_json, definition_to_json
+from anchorlab.store.cohorts import cohorts
 from anchorlab.store.engine.database import created_column, id_column, metadata, owner_column
 
 phenotypes = Table(
@@ -90,6 +91,9 @@ def list_phenotypes(db: Connection, cohort_id: int) -> list[Phenotype]:
 def get_phenotype(db: Connection, phenotype_id: int, lock: bool = False) -> Phenotype | None:
     """The phenotype, if it exists. With `lock`, nobody else changes it until the transaction ends."""
     if lock:
+        # An import locks the cohort and then its phenotypes. Queuing a fit needs the cohort too, so it is taken first.
+        cohort_id = select(phenotypes.c.cohort_id).where(phenotypes.c.id == phenotype_id).scalar_subquery()
+        db.execute(select(cohorts.c.id).where(cohorts.c.id == cohort_id).with_for_update(read=True, key_share=True))
         db.execute(select(phenotypes.c.id).where(phenotypes.c.id == phenotype_id).with_for_update())
     return next(iter(_find(db, phenotypes.c.id == phenotype_id)), None)
 
