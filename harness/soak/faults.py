@@ -5,6 +5,7 @@ import time
 from collections import Counter
 from dataclasses import dataclass, field
 
+from anchorlab.jobs.queues import QUEUES
 from harness.installation import START_SECONDS, Installation, jobs_in, within
 from harness.postgres import Postgres
 
@@ -22,6 +23,7 @@ def inflict(installation: Installation, postgres: Postgres | None, kills: int, p
     while (count := done.kills.total()) < kills:
         time.sleep(dice.uniform(0.5, 1.5) * pause)
         if postgres and not done.outage and count >= kills // 2:
+            within(START_SECONDS, lambda: _all_started(installation))  # one that finds no database ends, and says why
             stopped = time.monotonic()
             postgres.control("stop")  # at once, as in a crash
             time.sleep(2)
@@ -40,3 +42,8 @@ def inflict(installation: Installation, postgres: Postgres | None, kills: int, p
         if workers and installation.kill_worker(dice.choice(busy or workers)):
             done.kills["workers in a job" if busy else "idle workers"] += 1
     return done
+
+
+def _all_started(installation: Installation) -> bool:
+    """Every server answers, and both supervisors have started a worker for each queue."""
+    return all(server.answers() for server in installation.servers) and len(installation.workers()) >= 2 * len(QUEUES)
