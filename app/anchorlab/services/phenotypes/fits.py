@@ -129,7 +129,7 @@ def bring_in_knowledge(workspace: Workspace, cohort_id: int, progress: Progress)
     """Encode a cohort's terms, and ask for new fits in place of those that were made without the knowledge."""
     with workspace.read() as db:
         cohort, its_phenotypes = cohorts.get_cohort(db, cohort_id), phenotypes.list_phenotypes(db, cohort_id)
-    if cohort and cohort_knowledge(workspace, cohort, True, progress):
+    if cohort and cohort_knowledge(workspace, cohort, True, progress, spare_cores=1):  # for the edits meanwhile
         for phenotype in its_phenotypes:
             if stored := stored_fit(workspace, cohort, phenotype.id):
                 _renew_if_uninformed(workspace, phenotype.id, stored[1])

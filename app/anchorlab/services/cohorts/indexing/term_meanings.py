@@ -30,7 +30,7 @@ _MEANINGS, _CARRIED = f"meanings-{FORMAT}", f"carried-meanings-{FORMAT}"
 
 
 def cohort_knowledge(
-    workspace: Workspace, cohort: Cohort, wait: bool, progress: Progress = no_progress
+    workspace: Workspace, cohort: Cohort, wait: bool, progress: Progress = no_progress, spare_cores: int = 0
 ) -> CohortKnowledge | None:
     """The knowledge for this cohort, or None if it is not installed.
 
@@ -48,10 +48,11 @@ def cohort_knowledge(
         with workspace.write() as db:
             request_encoding(db, cohort.id)
         return None
+    cores = max(cores_of(workspace.settings) - spare_cores, 1)
     meanings = load_or_build(
         TermMeanings,
         folder / _MEANINGS,
-        lambda: encode_terms(knowledge, vocabulary, cohort.languages, carried, progress, cores_of(workspace.settings)),
+        lambda: encode_terms(knowledge, vocabulary, cohort.languages, carried, progress, cores),
     )
     files.remove(folder / _CARRIED)
     return CohortKnowledge(knowledge, meanings)
