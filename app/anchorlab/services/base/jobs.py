@@ -186,6 +186,14 @@ def serve_every_queue(workers: list[Worker]) -> bool:
     return {worker.queue for worker in workers} >= set(get_args(Queue))
 
 
+def request_for_page(db: Connection, kind: str, cohort_id: int) -> str:
+    """Ask for a cohort's long job, unless it is under way. Returns a sentence to add if the last one failed, or ""."""
+    last = store.latest_job(db, kind, cohort_id)
+    if not (last and last.is_open):
+        store.enqueue(db, kind, cohort_id, cohort_id, "long")
+    return f" The last attempt failed: {last.error}" if last and last.state == "failed" else ""
+
+
 def request_fit(db: Connection, phenotype: Phenotype, priority: Priority = Priority.NORMAL) -> None:
     """Ask for a new fit. Call it in the transaction that changes the definition, the labels or the records."""
     want_fit(db, phenotype.id)

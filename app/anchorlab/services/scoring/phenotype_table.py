@@ -12,6 +12,7 @@ from anchorlab.core.index.index import Progress, no_progress
 from anchorlab.core.prose import counted
 from anchorlab.core.records.tables import Records
 from anchorlab.core.scoring.reasons import Reason, reasons_for
+from anchorlab.services.base.jobs import request_for_page
 from anchorlab.services.base.workspace import Workspace
 from anchorlab.services.cohorts.indexing.indexes import folder_of, load_or_build, open_index
 from anchorlab.services.phenotypes.anchors import anchoring_of
@@ -189,10 +190,7 @@ def _needs_worker(workspace: Workspace, cohort: Cohort, released: Released) -> b
 
 def _ask_worker(workspace: Workspace, cohort: Cohort) -> StillScoringError:
     with workspace.write() as db:
-        last = jobs.latest_job(db, SCORE_RELEASES, cohort.id)
-        if not (last and last.is_open):
-            jobs.enqueue(db, SCORE_RELEASES, cohort.id, cohort.id, "long")
-    failure = f" The last attempt failed: {last.error}" if last and last.state == "failed" else ""
+        failure = request_for_page(db, SCORE_RELEASES, cohort.id)
     return StillScoringError(
         f"The released phenotypes are being applied to every {cohort.unit} of “{cohort.name}”, "
         f"which takes a moment.{failure}"

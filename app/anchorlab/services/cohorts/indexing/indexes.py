@@ -16,11 +16,12 @@ from anchorlab.core.features.matrix import Features, build_features, feature_sco
 from anchorlab.core.index.index import Progress, no_progress
 from anchorlab.core.index.long_arrays import building_in
 from anchorlab.core.records.spool import spooling
+from anchorlab.services.base.jobs import request_for_page
 from anchorlab.services.base.parallel import cores_of
 from anchorlab.services.base.workspace import Workspace
 from anchorlab.services.cohorts.indexing.build import LONG_ARRAYS, Built, IndexBuilder, Indexed
 from anchorlab.services.cohorts.stored_texts import with_stored_texts
-from anchorlab.store import cohorts, files, jobs, log_entries, records
+from anchorlab.store import cohorts, files, log_entries, records
 from anchorlab.store.cohorts import Cohort
 from anchorlab.store.engine.database import snapshot
 
@@ -153,10 +154,7 @@ def load_saved(kind: type[T], folder: Path) -> T:
 def _ask_for_rebuild(workspace: Workspace, cohort: Cohort) -> RebuildingError:
     with workspace.write() as db:
         cohorts.get_cohort(db, cohort.id, lock=True)
-        last = jobs.latest_job(db, REINDEX, cohort.id)
-        if not (last and last.is_open):
-            jobs.enqueue(db, REINDEX, cohort.id, cohort.id, "long")
-    failure = f" The last attempt failed: {last.error}" if last and last.state == "failed" else ""
+        failure = request_for_page(db, REINDEX, cohort.id)
     return RebuildingError(
         f"The search index of “{cohort.name}” is being rebuilt from its records. Nothing is lost. "
         f"Try again in a minute or two.{failure}"
