@@ -21,7 +21,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from anchorlab.core.arrays import Ints, grouped, run_firsts
-from anchorlab.core.records.spool import release_pages
+from anchorlab.core.records.spool import release_mapping, release_pages
 from anchorlab.core.text.packed_tokens import Tokens
 
 T = TypeVar("T")
@@ -63,13 +63,8 @@ def keep_small() -> None:
     if (building := _building.get()) and time.monotonic() - building.released_at > _RELEASE_SECONDS:
         release_pages()
         for reference in _mappings.keyrefs():
-            _release(reference())
+            release_mapping(reference())
         building.released_at = time.monotonic()
-
-
-def _release(mapping: mmap.mmap | None) -> None:
-    if mapping is not None and hasattr(mmap, "MADV_DONTNEED"):
-        mapping.madvise(mmap.MADV_DONTNEED)
 
 
 def mapped(array: Array, unsaved: Path | None = None) -> Array:
@@ -229,7 +224,7 @@ def _copied(array: Array, parts: Sequence[slice]) -> Array:
     copies = []
     for first in range(0, len(parts), _PARTS_MAPPED):
         copies.append(np.concatenate([array[part] for part in parts[first : first + _PARTS_MAPPED]]))
-        _release(_mapping_of(array))
+        release_mapping(_mapping_of(array))
     return np.concatenate(copies)
 
 

@@ -6,12 +6,13 @@ import numpy as np
 
 from anchorlab.core.anchors.anchoring import Anchoring
 from anchorlab.core.anchors.definition import Definition
-from anchorlab.core.arrays import Bools, Floats, Ints
+from anchorlab.core.arrays import Bools, Floats, Ints, starts_of
 from anchorlab.core.features.anchor_censoring import find_hidden, hidden_lengths, hidden_terms
 from anchorlab.core.features.matrix import Features
 from anchorlab.core.features.presence import AFFIRMED, NEGATED
 from anchorlab.core.features.vocabulary import Vocabulary
 from anchorlab.core.index.index import Index
+from anchorlab.core.index.long_arrays import run_batches
 from anchorlab.core.knowledge.meanings import CohortKnowledge
 
 MIN_POSITIVES = 3  # people
@@ -73,10 +74,9 @@ class TrainingSet:
         """
         by_row = self.features.by_row
         counts = np.zeros((2, by_row.shape[1]))
-        batches = np.cumsum(np.diff(by_row.indptr)[rows], dtype=np.int64) // _CELLS_AT_ONCE
-        for batch in np.unique(batches):
-            cells = by_row[rows[batches == batch]]
-            per_cell = np.repeat(weights[batches == batch], np.diff(cells.indptr))
+        for batch in run_batches(starts_of(np.diff(by_row.indptr)[rows]), _CELLS_AT_ONCE):
+            cells = by_row[rows[batch.start : batch.stop]]
+            per_cell = np.repeat(weights[batch.start : batch.stop], np.diff(cells.indptr))
             counts[0] += np.bincount(cells.indices, per_cell * (cells.data >= AFFIRMED), by_row.shape[1])
             counts[1] += np.bincount(cells.indices, per_cell * (cells.data & NEGATED > 0), by_row.shape[1])
         return counts

@@ -68,8 +68,7 @@ class _Spool:
 
     def release(self) -> None:
         for reference in self._mappings:
-            if (mapping := reference()) is not None and hasattr(mmap, "MADV_DONTNEED"):
-                mapping.madvise(mmap.MADV_DONTNEED)
+            release_mapping(reference())
 
     def _keep_releasing(self) -> None:
         """One pass over a whole column would otherwise leave it all counted as this process's memory."""
@@ -99,6 +98,12 @@ def spooling(folder: Path) -> Iterator[None]:
         _current.reset(token)
         if _current.get() is None:
             spool.closing.close()
+
+
+def release_mapping(mapping: mmap.mmap | None) -> None:
+    """Let go of the pages of a mapped file, where the system allows it."""
+    if mapping is not None and hasattr(mmap, "MADV_DONTNEED"):
+        mapping.madvise(mmap.MADV_DONTNEED)
 
 
 def release_pages() -> None:
