@@ -6,8 +6,7 @@ Set BENCHMARK_BASELINE, as for `scale`, to compare with the first release.
 import os
 import re
 import tempfile
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 from statistics import median
@@ -18,7 +17,7 @@ import pandas as pd
 
 from anchorlab.services.base.settings import Settings
 from benchmarks.support.cohorts import LabelledCohort, largest_cohort
-from benchmarks.support.processes import measure
+from benchmarks.support.processes import measure, seconds_of
 from benchmarks.support.tables import print_table
 from harness.server import Server
 
@@ -71,7 +70,7 @@ def _edits(server: Server, words: list[str]) -> Figures:
         server.settled(1)
 
     server.settled(1)
-    yield f"An edit with {ANCHORS:,} anchors, seconds", median(_seconds(partial(edit, word)) for word in words)
+    yield f"An edit with {ANCHORS:,} anchors, seconds", median(seconds_of(partial(edit, word)) for word in words)
 
 
 def _openings(server: Server) -> Figures:
@@ -83,7 +82,7 @@ def _openings(server: Server) -> Figures:
         listed = server.client.post("/phenotypes/2/patients", data={"tab": tab}).text
         request = partial(server.client.post, "/phenotypes/2/patients/" + re.findall(r'data-key="([^"]+)"', listed)[0])
         yield f"Opening a patient with {name}, kB", len(request().raise_for_status().content) / 1e3
-        yield f"Opening a patient with {name}, ms", 1e3 * median(_seconds(request) for _ in range(_REPEATS))
+        yield f"Opening a patient with {name}, ms", 1e3 * median(seconds_of(request) for _ in range(_REPEATS))
 
 
 def _rare_words(texts: "pd.Series[str]", count: int) -> list[str]:
@@ -117,9 +116,3 @@ def _write_long_record(texts: "pd.Series[str]", folder: Path) -> list[Path]:
     }
     pd.DataFrame(values).to_csv(folder / "events.csv", index=False)
     return [folder / "notes.csv", folder / "events.csv"]
-
-
-def _seconds(action: Callable[[], object]) -> float:
-    began = time.perf_counter()
-    action()
-    return time.perf_counter() - began

@@ -13,7 +13,7 @@ import anchorlab
 from anchorlab.services.base.settings import Settings
 from anchorlab.services.base.workspace import open_workspace
 from benchmarks.support.cohorts import LabelledCohort, cohorts_with_notes
-from benchmarks.support.processes import measure
+from benchmarks.support.processes import measure, seconds_of
 from benchmarks.support.tables import print_table
 from harness.server import Server, eventually
 
@@ -93,7 +93,7 @@ def _pages(source: LabelledCohort, folder: Path) -> Timings:
         server.settled(1)
         get, post = server.client.get, server.client.post
         for path in _PAGES:
-            yield f"GET {path}", _seconds(partial(eventually, partial(_is_ready, get, path), _PATIENCE_SECONDS))
+            yield f"GET {path}", seconds_of(partial(eventually, partial(_is_ready, get, path), _PATIENCE_SECONDS))
         anchor = _anchors(source)[0]
         patient = re.findall(r'data-key="([^"]+)"', post(f"{_HERE}/patients").text)[0]
         record = {"records": [{"patient_id": "1", "notes": [{"text": anchor}]}]}
@@ -107,8 +107,8 @@ def _pages(source: LabelledCohort, folder: Path) -> Timings:
             "label a patient": partial(post, f"{_HERE}/patients/{patient}/label", data={"verdict": "yes"}),
         }
         for name, request in changes.items():
-            yield f"POST: {name}", _seconds(lambda request=request: request().raise_for_status())
-        yield "new ranking after a label", _seconds(partial(server.settled, 1))
+            yield f"POST: {name}", seconds_of(lambda request=request: request().raise_for_status())
+        yield "new ranking after a label", seconds_of(partial(server.settled, 1))
     workspace.engine.dispose()
 
 
@@ -133,9 +133,3 @@ def _python(source: LabelledCohort) -> Timings:
         yield lap(name)
     anchorlab.score(model, records)
     yield lap("score()")
-
-
-def _seconds(action: Callable[[], object]) -> float:
-    began = time.perf_counter()
-    action()
-    return time.perf_counter() - began

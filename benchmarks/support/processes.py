@@ -5,6 +5,7 @@ import re
 import subprocess
 import sys
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -39,6 +40,13 @@ def measure(*arguments: object, home: Path | None = None, **variables: str) -> M
     after = os.times()
     cpu = after.children_user + after.children_system - before.children_user - before.children_system
     return Measured(output, time.perf_counter() - began, cpu, peak)
+
+
+def seconds_of(action: Callable[[], object]) -> float:
+    """How long it takes, by the clock."""
+    began = time.perf_counter()
+    action()
+    return time.perf_counter() - began
 
 
 def memory_gb(pid: int, field: str = "VmRSS") -> float:
