@@ -10,6 +10,7 @@ import numpy as np
 from pydantic import TypeAdapter
 from sqlalchemy import JSON, Column, Connection, Float, Integer, Table, Text, cast, select
 
+from anchorlab.core.explore.cluster_rule import ClusterRule
 from anchorlab.core.explore.cohort_map import Mapped, MapSample, MapSettings
 from anchorlab.core.explore.dendrogram import Tree
 from anchorlab.core.explore.embedding import Projection
@@ -68,6 +69,7 @@ cluster_names = Table(
 _SETTINGS, _TREE = TypeAdapter(MapSettings), TypeAdapter(Tree)
 _FIXED_TEXT = TypeAdapter[FixedText | None](FixedText | None)
 _ARRAYS = ("ipf", "mean", "axes")
+_RULE_ARRAYS = ("ipf", "weights", "intercepts", "clusters")
 
 
 @dataclass(frozen=True)
@@ -113,6 +115,8 @@ def finish_map(db: Connection, map: Map, index: Index, mapped: Mapped) -> None:
     """Store a map's result, unless it has been finished or deleted meanwhile."""
     projection = {name: getattr(mapped.projection, name).tolist() for name in _ARRAYS}
     projection["fixed_text"] = _FIXED_TEXT.dump_python(mapped.projection.fixed_text, mode="json")
+    if rule := mapped.rule:
+        projection["rule"] = {name: getattr(rule, name).tolist() for name in _RULE_ARRAYS} | {"digests": rule.digests}
     made = {
         "tree": _TREE.dump_python(mapped.tree, mode="json"),
         "variances": mapped.variances.tolist(),
@@ -128,11 +132,16 @@ def finish_map(db: Connection, map: Map, index: Index, mapped: Mapped) -> None:
         db.execute(map_points.insert().values(map_id=map.id, cohort_id=map.cohort_id), points)
 
 
-def read_projection(db: Connection, map_id: int) -> Projection:
-    """The projection of a finished map."""
-    stored = db.execute(select(maps.c.projection).filter_by(id=map_id)).scalar_one()
+def read_projection(db: Connection, map: Map) -> tuple[Projection, ClusterRule | None]:
+    """The projection of a finished map, and its rule. The first maps have no rule."""
+    stored = db.execute(select(maps.c.projection).filter_by(id=map.id)).scalar_one()
     ipf, mean, axes = (np.array(stored[name]) for name in _ARRAYS)
-    return Projection(stored["digests"], ipf, mean, axes, _FIXED_TEXT.validate_python(stored.get("fixed_text")))
+    fixed_text = _FIXED_TEXT.validate_python(stored.get("fixed_text"))
+    projection = Projection(stored["digests"], ipf, mean, axes, fixed_text)
+    if not (rule := stored.get("rule")):
+        return projection, None
+    arrays = {name: np.array(rule[name]) for name in _RULE_ARRAYS}
+    return projection, ClusterRule(map.settings.basis, map.settings.scope, fixed_text, rule["digests"], **arrays)
 
 
 def read_sample(db: Connection, map_id: int, index: Index) -> MapSample:

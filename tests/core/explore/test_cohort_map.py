@@ -21,7 +21,7 @@ def mapped(notes, *note_types, basis="notes", events=()):
     settings = MapSettings.chosen(Scope(note_types), basis)
     vocabulary, everyone = build_vocabulary(index), np.ones(index.size, bool)
     made = make_map(index, vocabulary, settings, everyone)
-    return index, made, place(index, vocabulary, settings, made.projection, made.sample, everyone)
+    return index, made, place(index, vocabulary, settings, made.projection, made.sample, made.rule, everyone)
 
 
 def clusters_of(made, placement):

@@ -26,6 +26,7 @@ from anchorlab.services.phenotypes.phenotypes import create_phenotype, get_pheno
 from anchorlab.services.workbench.filters import Filters
 from anchorlab.services.workbench.state import open_workbench
 from anchorlab.store import files
+from anchorlab.store.maps import map_points, read_sample
 from anchorlab.store.maps import maps as maps_table
 from tests.support.building import records_of
 from tests.support.topics import topic_notes, topic_of
@@ -160,16 +161,21 @@ def test_typed_thresholds_follow_their_patients_to_another_cut():
     assert carried_thresholds(tree, {2: 1}, 3, 2, usual=3) == {1: 3, 2: 3}
 
 
-def test_a_map_that_names_no_basis_is_of_the_published_method(workspace, cohort):
+def test_a_map_of_the_first_release_is_of_the_published_method_and_goes_by_neighbours(workspace, cohort):
     made = maps.map_now(workspace, cohort, MapSettings.chosen(Scope(), "published"), "tester")
-    leaves = np.array(maps.placement_of(workspace, cohort, made).leaves)
     with workspace.write() as db:
         settings, projection = db.execute(select(*maps_table.c["settings", "projection"])).one()
-        del settings["basis"], projection["fixed_text"]
+        del settings["basis"], projection["fixed_text"], projection["rule"]
+        db.execute(map_points.update().values(twig=made.tree.leaf_count + 1 - map_points.c.twig))  # unlike the rule's
         db.execute(maps_table.update().values(settings=settings, projection=projection, key="first"))
     (stored,) = maps.list_maps(workspace, cohort)
     assert stored.settings == made.settings
-    assert np.array_equal(maps.placement_of(workspace, cohort, stored).leaves, leaves)
+    index, leaves = open_index(workspace, cohort).index, maps.placement_of(workspace, cohort, stored).leaves
+    with workspace.read() as db:
+        sample = read_sample(db, made.id, index)
+    assert np.array_equal(leaves[sample.rows], sample.leaves)
+    topics = np.array(list(map(topic_of, index.patient_ids)))
+    assert set(zip(topics, leaves, strict=True)) == set(zip(topics[sample.rows], sample.leaves, strict=True))
 
 
 def test_an_old_form_does_not_overwrite_the_same_anchor(bench, clustering):

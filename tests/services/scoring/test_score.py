@@ -111,7 +111,7 @@ def test_a_training_only_source_cannot_be_time_zero():
 
 
 @one_database
-def test_a_model_file_holds_no_rare_term_and_says_what_became_of_cluster_thresholds(workspace, cohort):
+def test_a_model_file_holds_no_rare_term_and_says_if_its_map_was_missing(workspace, cohort):
     tied = Anchor("confused", certainty=Certainty(1, by_cluster=((2, 3),)))
     phenotype = create_phenotype(workspace, cohort, "Delirium", definition_of(tied, clustering="0" * 16), "tester")
     scorer, indexed = choose_scorer(workspace, cohort, phenotype), open_index(workspace, cohort)

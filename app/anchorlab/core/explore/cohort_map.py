@@ -8,6 +8,7 @@ import numpy as np
 from anchorlab.core.anchors.definition import Scope
 from anchorlab.core.arrays import Bools, Floats, Ints
 from anchorlab.core.errors import UserError
+from anchorlab.core.explore.cluster_rule import ClusterRule, learn_rule
 from anchorlab.core.explore.clustering import FEWEST_NEIGHBOURS, NO_CLUSTER, consensus_linkage
 from anchorlab.core.explore.dendrogram import Tree, grow_tree
 from anchorlab.core.explore.embedding import Projection, learn_projection, tf_ipf
@@ -54,7 +55,7 @@ class MapSettings:
 
 @dataclass(frozen=True, eq=False)
 class MapSample:
-    """The patients that were clustered, by whom all others are placed."""
+    """The patients that were clustered and laid out, beside whom all others are drawn."""
 
     rows: Ints  # [point]
     leaves: Ints  # [point]
@@ -70,6 +71,7 @@ class Mapped:
     variances: Floats  # [principal component] its share
     tree: Tree
     sample: MapSample
+    rule: ClusterRule | None  # None if too few people share any term or leaf
 
 
 def make_map(
@@ -97,9 +99,12 @@ def make_map(
 
     progress("Finding clusters", 0.15)
     tree, leaves = cluster(coordinates)
+    known_leaves = np.full(len(terms.rows), NO_CLUSTER)
+    known_leaves[chosen] = leaves
+    rule = learn_rule(index, settings.basis, settings.scope, terms, projection, known_leaves)
     progress("Laying out the map", 0.3)
     positions = lay_out(coordinates, quickly=settings.basis != "published")
-    return Mapped(projection, variances, tree, MapSample(terms.rows[chosen], leaves, coordinates, positions))
+    return Mapped(projection, variances, tree, MapSample(terms.rows[chosen], leaves, coordinates, positions), rule)
 
 
 def check_size(index: Index, patients: int) -> None:

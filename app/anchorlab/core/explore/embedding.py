@@ -51,13 +51,18 @@ class Projection:
 
     def columns_in(self, vocabulary: list[str]) -> Ints:
         """The index of each term in a vocabulary, or -1. Shape: [term]."""
-        columns = {digest: column for column, digest in enumerate(_digests(vocabulary))}
-        return np.array([columns.get(digest, -1) for digest in self.digests])
+        return columns_of(self.digests, vocabulary)
 
     def coordinates(self, weights: sp.csr_array) -> Floats:
         """Project tf-ipf rows, and scale them to unit length so that vague records do not gather round the origin."""
         centred = weights @ self.axes.T - self.axes @ self.mean
         return np.asarray(centred / np.maximum(np.linalg.norm(centred, axis=1, keepdims=True), _NEGLIGIBLE))
+
+
+def columns_of(digests: list[str], vocabulary: list[str]) -> Ints:
+    """Where in a vocabulary the term with each digest is, or -1. Shape: [digest]."""
+    columns = {digest: column for column, digest in enumerate(digests_of(vocabulary))}
+    return np.array([columns.get(digest, -1) for digest in digests])
 
 
 def tf_ipf(counts: sp.csr_array, columns: Ints, ipf: Floats) -> sp.csr_array:
@@ -91,8 +96,9 @@ def learn_projection(
     pca = PCA(min(2 * components, min(weights.shape) - 1), svd_solver="arpack", random_state=0).fit(weights)
     shares = pca.explained_variance_ratio_[pca.explained_variance_ratio_ > _NEGLIGIBLE]
     axes = pca.components_[: min(components, len(shares))].round(6)  # halves what is stored
-    return Projection(_digests(vocabulary[column] for column in columns), ipf, pca.mean_, axes), shares
+    return Projection(digests_of(vocabulary[column] for column in columns), ipf, pca.mean_, axes), shares
 
 
-def _digests(words: Iterable[str]) -> list[str]:
+def digests_of(words: Iterable[str]) -> list[str]:
+    """What is stored in place of each word or code."""
     return [hashlib.blake2b(word.encode(), digest_size=8).hexdigest() for word in words]

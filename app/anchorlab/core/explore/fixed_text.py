@@ -8,7 +8,7 @@ import hashlib
 import re
 import tomllib
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
 from importlib.resources import files
 from typing import Literal
 
@@ -75,8 +75,14 @@ def filler(index: Index) -> Bools:
 
 def listed(index: Index, kind: Literal["filler", "qualifier", "link", "normal"]) -> Bools:
     """Whether each token is on one of the lists in routine_words.toml. Shape: [vocabulary]."""
-    lists = tomllib.loads(files(__package__).joinpath("routine_words.toml").read_text("utf-8"))[kind]
+    lists = _routine_words()[kind]
     return among(index.stream, fold(" ".join(lists.get(language, "") for language in index.languages)).split())
+
+
+@cache
+def _routine_words() -> dict[str, dict[str, str]]:
+    """The lists, by kind and then by language."""
+    return tomllib.loads(files(__package__).joinpath("routine_words.toml").read_text("utf-8"))
 
 
 def _in_placeholder_brackets(index: Index, positions: Ints) -> Bools:

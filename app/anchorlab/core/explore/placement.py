@@ -1,4 +1,4 @@
-"""Give every patient a cluster and a position on a map, by their nearest neighbours in its sample."""
+"""Give every patient a cluster and a position on a map."""
 
 from dataclasses import dataclass
 
@@ -14,6 +14,7 @@ from anchorlab.core.explore.cloud_terms import (
     summed,
     words_and_phrases,
 )
+from anchorlab.core.explore.cluster_rule import ClusterRule
 from anchorlab.core.explore.clustering import MOST_CLUSTERS, NO_CLUSTER
 from anchorlab.core.explore.cohort_map import MapSample, MapSettings, representatives
 from anchorlab.core.explore.embedding import Projection, tf_ipf
@@ -46,20 +47,38 @@ def place(
     settings: MapSettings,
     projection: Projection,
     sample: MapSample,
+    rule: ClusterRule | None,
     members: Bools,
 ) -> Placement:
-    """Place every patient on a map. Where they go depends on their own record and the sample, and on nobody else."""
-    columns = projection.columns_in(term_names(index, settings.basis))
-    weights = tf_ipf(count_terms(index, settings.basis, settings.scope, projection.fixed_text), columns, projection.ipf)
+    """Place every patient on a map. Where they go depends on their own record and the map, and on nobody else.
+
+    The rule gives the leaf. On a map that has none, the sample keeps its leaves, and others go by their neighbours.
+    """
+    names = term_names(index, settings.basis)
+    counts = count_terms(index, settings.basis, settings.scope, projection.fixed_text)
+    columns = projection.columns_in(names)
+    weights = tf_ipf(counts, columns, projection.ipf)
     leaves, positions = np.full(index.size, NO_CLUSTER, np.int8), np.full((index.size, 2), np.nan, np.float32)
     sampled = np.zeros(index.size, bool)
     leaves[sample.rows], positions[sample.rows], sampled[sample.rows] = sample.leaves, sample.positions, True
+    has_terms = np.diff(weights.indptr) > 0
+    if rule:
+        leaves[:] = rule.clusters_from(counts, names)
+        has_terms = leaves != NO_CLUSTER
+        sampled &= has_terms
+        positions[~sampled] = np.nan
+    del counts
 
-    others = np.flatnonzero(~sampled & (np.diff(weights.indptr) > 0))
+    others = np.flatnonzero(~sampled & has_terms)
     if len(others) and sampled.any():
-        beside = representatives(sample.coordinates, sample.leaves, projection.coordinates(weights[others]))
+        coordinates = projection.coordinates(weights[others])
+        if rule:
+            beside = _nearest_in_leaf(sample, coordinates, leaves[others])
+        else:
+            beside = representatives(sample.coordinates, sample.leaves, coordinates)
+            leaves[others] = sample.leaves[beside]
         scatter = np.random.default_rng(0).normal(0, _SCATTER * np.ptp(sample.positions), (len(others), 2))
-        leaves[others], positions[others] = sample.leaves[beside], sample.positions[beside] + scatter
+        positions[others] = sample.positions[beside] + scatter
 
     cells = (leaves[members], np.flatnonzero(members))
     summing = sp.csr_array((np.ones(len(cells[0])), cells), shape=(MOST_CLUSTERS + 1, index.size))
@@ -70,6 +89,18 @@ def place(
         typical = own_words(index, columns), weights
         distinctive = words_and_phrases(index, vocabulary, settings.scope, projection.fixed_text, columns)
     return Placement(leaves, positions, sampled, members, summed(summing, *typical), summed(summing, *distinctive))
+
+
+def _nearest_in_leaf(sample: MapSample, coordinates: Floats, leaves: Ints) -> Ints:
+    """For each patient, the nearest point of the sample in their leaf, or of any if those have all been erased."""
+    from sklearn.metrics import pairwise_distances_argmin
+
+    nearest = np.zeros(len(leaves), int)
+    for leaf in np.unique(leaves):
+        points = np.flatnonzero(sample.leaves == leaf) if leaf in sample.leaves else np.arange(len(sample.leaves))
+        patients = leaves == leaf
+        nearest[patients] = points[pairwise_distances_argmin(coordinates[patients], sample.coordinates[points])]
+    return nearest
 
 
 def inside_outline(positions: Floats, outline: Floats) -> Bools:

@@ -7,6 +7,7 @@ import numpy as np
 
 from anchorlab.core.anchors.cluster_thresholds import untied
 from anchorlab.core.anchors.definition import Definition
+from anchorlab.core.explore.cluster_rule import ClusterRule
 from anchorlab.core.index.codes import named_codes
 from anchorlab.core.index.events import key_of
 from anchorlab.core.index.index import Index
@@ -26,26 +27,33 @@ def freeze(
     model: Model | None,
     cue_lists: Mapping[str, str],
     boundary: Boundary | None = None,
+    cluster_rule: ClusterRule | None = None,
 ) -> Scorer:
-    """The scorer of a model that was fitted to this index. With no boundary, it selects the suggested list."""
+    """The scorer of a model that was fitted to this index. With no boundary, it selects the suggested list.
+
+    `cluster_rule` is that of the definition's clustering. Without it, each anchor's strictest threshold holds.
+    """
     boundary = boundary or suggested_boundary(model)
+    strictest = replace(definition, anchors=tuple(map(untied, definition.anchors)), clustering=None)
     scorer = Scorer(
         origin=origin,
-        cluster_thresholds=_cluster_thresholds(definition),
+        cluster_thresholds=_cluster_thresholds(definition, cluster_rule),
         cutoff=min(boundary.strength or 0, 1) if boundary.tier == Tier.UNANCHORED else 1,
         boundary=boundary,
-        definition=replace(definition, anchors=tuple(map(untied, definition.anchors)), clustering=None),
+        definition=definition if cluster_rule else strictest,
         unit=index.unit,
         languages=index.languages,
         cue_lists=dict(cue_lists),
         hierarchy=[],
         known_codes={},
         form_headings=index.form_headings,
-        zero_attributes=sorted(set(map(key_of, definition.time_zeros)) & set(index.events.attributes)),
+        zero_attributes=[],
         sources=index.events.sources,
         measures={},
         model=model,
+        cluster_rule=cluster_rule,
     )
+    scorer = replace(scorer, zero_attributes=sorted(set(map(key_of, scorer.time_zeros)) & set(index.events.attributes)))
     scorer = replace(scorer, measures=_measures(scorer, index))
     return without_rare_codes(with_links_of(scorer, index), index)
 
@@ -65,9 +73,14 @@ def _measures(scorer: Scorer, index: Index) -> dict[str, Measure]:
     return events.measures_of(np.flatnonzero(compared).tolist())
 
 
-def _cluster_thresholds(definition: Definition) -> str:
+def _cluster_thresholds(definition: Definition, rule: ClusterRule | None) -> str:
     tied = [anchor for anchor in definition.anchors if anchor.certainty.by_cluster]
     if not tied:
         return NO_CLUSTER_THRESHOLDS
+    if rule:
+        return "Thresholds by cluster apply as they do on the list."
     strictest = ", ".join(f"{untied(anchor).certainty.threshold} for “{anchor}”" for anchor in tied)
-    return f"Thresholds by cluster need the cohort's map, so they fall back to the strictest: {strictest}."
+    return (
+        "Thresholds by cluster refer to a map that is missing, too small or from an older Anchorlab, so they fall back "
+        f"to the strictest: {strictest}. To have them applied, set them on a new map."
+    )

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from anchorlab.core.anchors.anchoring import anchor_patients
 from anchorlab.core.anchors.definition import Scope, Window
 from anchorlab.core.anchors.scope import positions_in_scope, time_zero
 from anchorlab.core.arrays import Bools, Ints
@@ -20,6 +21,8 @@ def input_warnings(scorer: Scorer, index: Index) -> dict[str, Bools]:
     """What the scorer could not read in an index, each as a sentence with the rows that it holds for."""
     definition = scorer.definition
     scopes = [definition.learn_from.scope, *(anchor.scope for anchor in definition.anchors if not anchor.evaluate_only)]
+    if scorer.cluster_rule:
+        scopes.append(scorer.cluster_rule.scope)
     windows = dict.fromkeys(filter(None, [*definition.windows, *(scope.window for scope in scopes)]))
     ignored = scorer.unmet_sources(index)
     timed = without_sources(index, [*ignored, *definition.learn_from.training_only]) if windows else index
@@ -29,6 +32,7 @@ def input_warnings(scorer: Scorer, index: Index) -> dict[str, Bools]:
         *(warning for scope in dict.fromkeys(scopes) for warning in _out_of_scope(index, scope)),
         *_unmet(index, ignored),
         *_unplaced(scorer, index),
+        *_below_strictest(scorer, index),
     ):
         if rows.any():
             warnings[sentence] = warnings.get(sentence, False) | rows
@@ -75,6 +79,13 @@ def _unplaced(scorer: Scorer, index: Index) -> Iterator[tuple[str, Bools]]:
             "or terms. Give the code hierarchy, such as OMOP's CONCEPT_ANCESTOR, with the records."
         )
         yield sentence, _having(index, events.row[unplaced_codes(scorer, events, source)[events.code]])
+
+
+def _below_strictest(scorer: Scorer, index: Index) -> Iterator[tuple[str, Bools]]:
+    """Those who might have met a threshold by cluster, which this scorer cannot apply."""
+    if scorer.lacks_clusters:
+        anchoring = anchor_patients(index, scorer.definition)
+        yield scorer.cluster_thresholds, _having(index, anchoring.rows[~anchoring.met])
 
 
 def _having(index: Index, rows: Ints) -> Bools:

@@ -9,6 +9,7 @@ import numpy as np
 from anchorlab.core.anchors.anchoring import Anchoring, anchor_patients
 from anchorlab.core.anchors.definition import Definition
 from anchorlab.core.arrays import Bools, Floats
+from anchorlab.core.explore.cluster_rule import ClusterRule
 from anchorlab.core.features.as_of import index_as_of, without_sources
 from anchorlab.core.index.events import key_of
 from anchorlab.core.index.icd import usual_source
@@ -70,6 +71,7 @@ class Scorer:
     measures: dict[str, Measure]  # the units that the cohort gave each test in
     model: Model | None  # None if there was too little to learn from
     time_zones: tuple[str, ...] = ()  # the cohort's, if it has one; new times that name a zone are put on its clock
+    cluster_rule: ClusterRule | None = None  # gives the clusters that the definition's thresholds refer to
 
     def index_of(self, records: Records | Tables, progress: Progress = no_progress) -> Index:
         """Index new records. Their own hierarchy, if they bring one, adds to the frozen one."""
@@ -87,11 +89,12 @@ class Scorer:
     def score(self, index: Index, by_cluster: Anchoring | None = None) -> Scores:
         """Score every row of an index from `index_of` or `adopted`.
 
-        `by_cluster` is the anchoring under thresholds by cluster, which only the cohort with the map can give.
+        `by_cluster` is for a scorer that `lacks_clusters`: the anchoring that the cohort with the map gives.
         """
         known = without_sources(index, self.unmet_sources(index))
         live = index_as_of(known, self.definition.learn_from)
-        whole = by_cluster or anchor_patients(known, self.definition)
+        clusters = self.cluster_rule.clusters_in(known) if self.cluster_rule else None
+        whole = by_cluster or anchor_patients(known, self.definition, clusters)
         anchoring = anchor_patients(live, self.definition) if self.definition.learn_from.withholds else whole
         contributions = read_index(self.model, live, self.definition) if self.model else None
         strength = contributions.strength(anchoring) if contributions else np.full(index.size, np.nan)
@@ -109,14 +112,20 @@ class Scorer:
         return sort_keys(scores.index, anchoring, unlabelled, scores.strength).within(self.boundary)
 
     @property
-    def had_cluster_thresholds(self) -> bool:
-        """Whether it can anchor fewer than its own cohort did, for want of that cohort's map."""
-        return self.cluster_thresholds != NO_CLUSTER_THRESHOLDS
+    def lacks_clusters(self) -> bool:
+        """Whether the strictest thresholds stand in for those by cluster, because their map gave it no rule."""
+        return self.cluster_rule is None and self.cluster_thresholds != NO_CLUSTER_THRESHOLDS
+
+    @property
+    def time_zeros(self) -> set[str]:
+        """The time zeros of the definition's windows and of the map's, other than the first record."""
+        window = self.cluster_rule.scope.window if self.cluster_rule else None
+        return self.definition.time_zeros | ({window.zero} if window and window.zero else set())
 
     @cached_property
     def named_patterns(self) -> list[Code | Range]:
         """The codes and ranges that its anchors, confirmed terms and time zeros name."""
-        zeros = [zero for zero in self.definition.time_zeros if key_of(zero) not in self.zero_attributes]
+        zeros = [zero for zero in self.time_zeros if key_of(zero) not in self.zero_attributes]
         confirmed = answered(self.definition, "yes")
         patterns = chain(*(anchor.patterns for anchor in self.definition.anchors), *map(parse, zeros + confirmed))
         return [pattern for pattern in patterns if not isinstance(pattern, Words)]

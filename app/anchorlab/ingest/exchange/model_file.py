@@ -22,6 +22,7 @@ from anchorlab.core.models.linear import Model
 from anchorlab.core.ranking.order import Boundary, Tier
 from anchorlab.core.scoring.scorer import Origin, Scorer
 from anchorlab.core.text.assertion.cues import load_cues
+from anchorlab.ingest.exchange.cluster_rule_schema import ClusterRuleSchema
 from anchorlab.ingest.exchange.json_errors import FieldError, Place, check_version, parse_json, text_of, validated
 from anchorlab.ingest.values.time_zones import checked_zone
 
@@ -164,6 +165,7 @@ class ModelFile(BaseModel):
     version: Literal[1, 2]
     origin: OriginSchema
     cluster_thresholds: str
+    cluster_rule: ClusterRuleSchema | None = None  # from version 2
     cutoff: float
     selection: SelectionSchema | None = None  # from version 2
     definition: schema.Definition
@@ -191,6 +193,7 @@ class ModelFile(BaseModel):
                 phenotype=origin.phenotype, revision=origin.revision, release=origin.release, synthetic=origin.synthetic
             ),
             cluster_thresholds=scorer.cluster_thresholds,
+            cluster_rule=ClusterRuleSchema.of(scorer.cluster_rule) if scorer.cluster_rule else None,
             cutoff=scorer.cutoff,
             selection=SelectionSchema.of(scorer.boundary) if scorer.boundary else None,
             definition=schema.Definition.from_core(scorer.definition),
@@ -214,6 +217,7 @@ class ModelFile(BaseModel):
         return Scorer(
             origin=Origin(origin.phenotype, origin.revision, origin.release, origin.synthetic),
             cluster_thresholds=self.cluster_thresholds,
+            cluster_rule=self.cluster_rule.to_rule() if self.cluster_rule else None,
             cutoff=self.cutoff,
             boundary=self.selection.to_boundary() if self.selection else None,
             definition=self.definition.to_core(),
@@ -286,6 +290,11 @@ def _faults(file: ModelFile) -> Iterator[tuple[Place, str]]:
         yield ("languages and cue_lists",), str(error)
     if not 0 <= file.cutoff <= 1:
         yield ("cutoff",), "this must be from 0 to 1."
+    if rule := file.cluster_rule:
+        by_term = {("ipf",): rule.ipf} | {("leaves", n, "weights"): leaf.weights for n, leaf in enumerate(rule.leaves)}
+        for place, numbers in by_term.items():
+            if len(numbers) != len(rule.terms):
+                yield ("cluster_rule", *place), "this must hold one number for each of the terms."
     if (model := file.model) is None:
         return
     for name, weights in {"record": model.record, "negated": model.negated, "word": model.word}.items():

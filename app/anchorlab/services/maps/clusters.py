@@ -9,6 +9,7 @@ import pandas as pd
 from anchorlab.core.anchors.definition import Definition
 from anchorlab.core.arrays import Ints
 from anchorlab.core.errors import NotFoundError, UserError
+from anchorlab.core.explore.cluster_rule import ClusterRule
 from anchorlab.core.explore.cluster_words import CloudTerm, Weighing, top_terms
 from anchorlab.core.explore.clustering import NO_CLUSTER
 from anchorlab.core.explore.dendrogram import Tree
@@ -76,6 +77,15 @@ def clustering_of(workspace: Workspace, cohort: Cohort, definition: Definition) 
             if _key(map, count) == definition.clustering and placement_of(workspace, cohort, map):
                 return open_clustering(workspace, cohort, map, count)
     return None
+
+
+def cluster_rule_of(workspace: Workspace, cohort: Cohort, definition: Definition) -> ClusterRule | None:
+    """The rule that gives any record its cluster in a definition's clustering, if it has one and the map has a rule."""
+    if (clustering := clustering_of(workspace, cohort, definition)) is None:
+        return None
+    with workspace.read() as db:
+        _, rule = store.read_projection(db, clustering.map)
+    return rule.cut(clustering.tree.cut(clustering.count)) if rule else None
 
 
 def has_cluster_thresholds(definition: Definition) -> bool:

@@ -101,8 +101,8 @@ def placement_of(workspace: Workspace, cohort: Cohort, map: Map) -> Placement | 
         indexed = open_index(workspace, cohort)
         index = indexed.index
         with workspace.read() as db:
-            projection, sample = store.read_projection(db, map.id), store.read_sample(db, map.id, index)
-        return place(index, indexed.vocabulary, map.settings, projection, sample, _members(workspace, index, map))
+            (projection, rule), sample = store.read_projection(db, map), store.read_sample(db, map.id, index)
+        return place(index, indexed.vocabulary, map.settings, projection, sample, rule, _members(workspace, index, map))
 
     placement = load_or_build(Placement, _folder(workspace, cohort, map), build)
     return placement if placement.sampled.any() else None

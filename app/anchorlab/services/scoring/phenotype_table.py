@@ -101,7 +101,7 @@ def findings_for(workspace: Workspace, cohort: Cohort, records: Records) -> list
         scorer = at_home(workspace, cohort, scorer_of_release(workspace, released.release))
         scores = scorer.score(index := scorer.index_of(records))
         (selected,), (score,) = scorer.selected(scores), scores.score.tolist()
-        if _folder_of(workspace, cohort, released).exists():  # only the whole cohort knows the row's cluster
+        if scorer.lacks_clusters and _folder_of(workspace, cohort, released).exists():  # the cohort has them
             column = _before_labels(workspace, cohort, released)
             row = open_index(workspace, cohort).index.row_of(*index.ids_of(0))
             selected, score = column.selected[row], float(column.score[row])
@@ -166,7 +166,7 @@ def _before_labels(workspace: Workspace, cohort: Cohort, released: Released) -> 
         scorer = scorer_of_release(workspace, released.release)
         with workspace.read() as db:
             definition = existing_revision(db, released.phenotype.id, released.release.revision).definition
-        by_cluster = anchoring_of(workspace, cohort, definition) if definition.clustering and scorer.boundary else None
+        by_cluster = anchoring_of(workspace, cohort, definition) if scorer.lacks_clusters and scorer.boundary else None
         scores = scorer.score(scorer.adopted(open_index(workspace, cohort).index), by_cluster)
         return Column(scores.score, scorer.selected(scores))
 

@@ -17,6 +17,7 @@ from anchorlab.ingest.exchange.model_file import read_model, write_model
 from anchorlab.services.base.names import checked_name
 from anchorlab.services.base.workspace import Workspace
 from anchorlab.services.cohorts.indexing.indexes import open_index
+from anchorlab.services.maps.clusters import cluster_rule_of
 from anchorlab.services.phenotypes.cutoffs import boundary_of, chosen_cutoff
 from anchorlab.services.phenotypes.fits import Fit, compute_fit, current_fit, stored_fit
 from anchorlab.services.phenotypes.labels import labels_of
@@ -43,8 +44,8 @@ def scorer_of_fit(
     known = _frozen.setdefault(fit, {})
     if (origin, chosen) not in known:
         index = open_index(workspace, cohort).index
-        boundary = boundary_of(index, fit, chosen)
-        scorer = freeze(origin, index, fit.definition, fit.ranking.model, cohort.cue_lists, boundary)
+        boundary, rule = boundary_of(index, fit, chosen), cluster_rule_of(workspace, cohort, fit.definition)
+        scorer = freeze(origin, index, fit.definition, fit.ranking.model, cohort.cue_lists, boundary, rule)
         known[origin, chosen] = replace(scorer, time_zones=tuple(cohort.time_zones[:1]))
     return known[origin, chosen]
 

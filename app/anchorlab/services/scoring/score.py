@@ -53,8 +53,6 @@ def warnings_on(scorer: Scorer, index: Index) -> list[str]:
         f"For {rows.sum():,} of {index.size:,}, such as “{index.patient_ids[rows.argmax()]}”: {sentence}"
         for sentence, rows in input_warnings(scorer, index).items()
     ]
-    if scorer.had_cluster_thresholds:
-        warnings.append(scorer.cluster_thresholds)
     return warnings if scorer.model else [ANCHORS_ONLY, *warnings]
 
 
