@@ -5,6 +5,7 @@ import re
 from array import array
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from functools import partial
 from itertools import chain
 from typing import Any, TypeAlias
 
@@ -12,15 +13,17 @@ import numpy as np
 import pandas as pd
 
 from anchorlab.core.errors import UserError
-from anchorlab.core.records.spool import SpooledTexts
+from anchorlab.core.records.spool import SpooledTexts, by_batches
 from anchorlab.ingest.source import column_names, files
 from anchorlab.ingest.source.files import UNDECODABLE, File
 from anchorlab.ingest.source.header import HeaderChoice
-from anchorlab.ingest.source.table import FoundTable, Rejection, Table, as_text, line_index, make_table
+from anchorlab.ingest.source.table import FoundTable, Rejection, Table, as_text, first_filled, line_index, make_table
 
 Json: TypeAlias = dict[str, Any]
 
-_DECODER = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: None, strict=False)
+_decoder = partial(json.JSONDecoder, parse_int=str, parse_float=str, parse_constant=lambda _: None, strict=False)
+_DECODER = _decoder()
+_DROPPING_NULLS = _decoder(object_pairs_hook=lambda pairs: {key: value for key, value in pairs if value is not None})
 _WHOLE_LINE = re.compile(r"^\{.*\}[ \t]*$", re.MULTILINE)
 
 
@@ -47,7 +50,11 @@ def find_tables(file: File, headers: HeaderChoice, notices: list[str]) -> list[F
 
 
 def _is_one_per_line(text: str) -> bool:
-    return not text.lstrip().startswith("[") and _WHOLE_LINE.search(text) is not None
+    """An object on a line of its own can also be an item of a list, as the end of the line above then shows."""
+    line = _WHOLE_LINE.search(text)
+    if line is None or text.lstrip().startswith("["):
+        return False
+    return not text[: line.start()].rstrip().endswith(("[", "},"))
 
 
 def problem_of(error: json.JSONDecodeError) -> str:
@@ -55,7 +62,9 @@ def problem_of(error: json.JSONDecodeError) -> str:
     return re.sub("( starting)? at$", "", error.msg)  # some end where Python would add the place
 
 
-def objects(name: str, lines: Iterable[str], rejected: list[Rejection]) -> Iterator[tuple[int, Json]]:
+def objects(
+    name: str, lines: Iterable[str], rejected: list[Rejection], keeps_nulls: bool = True
+) -> Iterator[tuple[int, Json]]:
     """Each object with its line number or, in a list, its position. Only JSON Lines are read as a stream."""
     lines, beginning = iter(lines), []
     for line in lines:
@@ -65,23 +74,23 @@ def objects(name: str, lines: Iterable[str], rejected: list[Rejection]) -> Itera
     if _is_one_per_line("\n".join(beginning)):
         for number, line in enumerate(chain(beginning, lines), 1):
             try:
-                value = _parse(line, name) if line.strip() else []
+                value = _parse(line, name, keeps_nulls) if line.strip() else []
             except json.JSONDecodeError as error:
                 rejected.append(Rejection(number, f"It is not valid JSON: {problem_of(error)}.", line))
             else:
                 yield from _listed(value, rejected, number)
         return
     try:
-        value = _parse("\n".join(chain(beginning, lines)), name)
+        value = _parse("\n".join(chain(beginning, lines)), name, keeps_nulls)
     except json.JSONDecodeError as error:
         problem = f"at line {error.lineno}: {problem_of(error)}"
         raise UserError(f"{name} is not valid JSON {problem}. Export it again.") from error
     yield from _listed(value, rejected, None)
 
 
-def _parse(text: str, name: str) -> object:
+def _parse(text: str, name: str, keeps_nulls: bool) -> object:
     try:
-        value = _DECODER.decode(text)
+        value = (_DECODER if keeps_nulls or "null" not in text else _DROPPING_NULLS).decode(text)
     except RecursionError:
         files.check_nesting(files.MAX_NESTING + 1, name)
     if text.count("{") + text.count("[") > files.MAX_NESTING:
@@ -112,13 +121,30 @@ def _read_table(name: str, lines: Iterable[str]) -> Table:
         numbers.append(line)
         for column, cells in columns.items():
             cells.append(row.get(column, ""))
-    rows = pd.DataFrame(dict(enumerate(cells.column() for cells in columns.values())), range(len(numbers)), copy=False)
-    return replace(make_table(name, list(columns), rows.set_axis(line_index(np.array(numbers)))), rejected=rejected)
+    index = line_index(np.array(numbers))
+    if index.has_duplicates:  # some line holds a list
+        index = line_index(np.arange(1, len(numbers) + 1))
+    named = _one_spelling_each({key: cells.column() for key, cells in columns.items()})
+    rows = pd.DataFrame(dict(enumerate(named.values())), range(len(numbers)), copy=False)
+    return replace(make_table(name, list(map(as_text, named)), rows.set_axis(index)), rejected=rejected)
+
+
+def _one_spelling_each(columns: dict[str, "pd.Series[str]"]) -> dict[str, "pd.Series[str]"]:
+    """Join keys such as `Text` and `text`, unless some row has a different value under each: `neut %` and `neut #`."""
+    joined: dict[str, pd.Series[str]] = {}
+    first_spellings: dict[str, str] = {}
+    for key, cells in columns.items():
+        first = first_spellings.setdefault(column_names.normalise(key), key)
+        if first != key and ((joined[first] == "") | (cells == "") | (joined[first] == cells)).all():
+            joined[first] = by_batches(first_filled, joined[first], cells)
+        else:
+            joined[key] = cells
+    return joined
 
 
 def _flattened(item: Json, prefix: str) -> Iterator[tuple[str, str]]:
     for key, value in item.items():
         if isinstance(value, dict):
-            yield from _flattened(value, f"{prefix}{key}_")
+            yield from _flattened(value, f"{prefix}{key}.")
         else:
-            yield column_names.normalise(prefix + key), as_text(value)
+            yield prefix + key, as_text(value)

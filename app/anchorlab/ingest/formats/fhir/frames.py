@@ -12,7 +12,7 @@ from anchorlab.core.records.tables import IDS, REPLACED_FOR_GOOD, RETRACTION_COL
 from anchorlab.ingest.columns.collect import Collection
 from anchorlab.ingest.formats.fhir.times import names_a_day
 from anchorlab.ingest.formats.omop_vocabularies import is_own_number, without_identifiers
-from anchorlab.ingest.values.dates import parse_stamps, parse_times, zoned_iso
+from anchorlab.ingest.values.dates import parse_stamps, zoned_iso
 from anchorlab.ingest.values.onsets import precede_all_care
 
 # Each row also ends in the number of its file and the serial number of its resource.
@@ -24,7 +24,7 @@ _CODED_IN_LOINC = ("lab", "observation", "report")
 
 
 class Version(NamedTuple):
-    """One version of a note or event."""
+    """One version of a resource."""
 
     patient_id: str
     record_id: str
@@ -69,11 +69,13 @@ class Rows:
     def deliver(self, into: Collection) -> None:
         """Add everything to an import."""
         outdated, withdrawn = self._settle_versions()
-        notes, events = (
+        people, stays, notes, events = (
             kept(frame, ~frame.pop("serial").astype(int).isin(outdated)).reset_index(drop=True)
-            for frame in (self.notes.frame(), self.events.frame())
+            for frame in (rows.frame() for rows in (self.people, self.stays, self.notes, self.events))
         )
-        notes, events = (frame.drop(columns="time").join(parse_stamps(frame["time"])) for frame in (notes, events))
+        notes, events = (
+            frame.drop(columns="time").join(_stamps(frame["time"], into.notices)) for frame in (notes, events)
+        )
         events = _with_recent_onsets(events, notes)
         into.notes.append(notes)
         into.events.append(without_identifiers(events.assign(code=_told_apart(events))))
@@ -84,11 +86,11 @@ class Rows:
         if replaced := len(self.replaced & set(zip(notes["patient_id"], notes["note_id"], strict=True))):
             into.notices.append(f"Left out {counted(replaced, 'note')} that another note replaces.")
 
-        people, stays = self.people.frame()[_PERSON], self.stays.frame()[_STAY]
-        into.births.append(parse_times(people.pop("born")).set_axis(pd.Index(people["patient_id"])))
+        people, stays = people[_PERSON], stays[_STAY]
+        into.births.append(_stamps(people.pop("born"), into.notices)["time"].set_axis(pd.Index(people["patient_id"])))
         for frame in (people, stays):
             names = frame.columns.intersection(["death_date", "admitted", "discharged"])
-            dates = {name: zoned_iso(parse_stamps(frame[name])) for name in names}
+            dates = {name: zoned_iso(_stamps(frame[name], into.notices)) for name in names}
             into.patients.append(frame.assign(**dates).loc[:, (frame != "").any()])
 
     def _follow_identifiers(self, into: Collection) -> None:
@@ -117,6 +119,17 @@ class Rows:
         void = newest[newest["is_void"].astype(bool)]
         withdrawn = set(zip(void["patient_id"], void["record_id"], strict=True))
         return set(versions["serial"]) - set(newest["serial"]), withdrawn
+
+
+def _stamps(written: "pd.Series[str]", notices: list[str]) -> pd.DataFrame:
+    """The times, with a notice of those that cannot be read."""
+    stamps = parse_stamps(written)
+    if len(unread := written[stamps["time"].isna() & (written != "")]):
+        notices.append(
+            f"Left out {counted(len(unread), 'FHIR date')} that cannot be read, such as “{unread.iloc[0][:40]}”. "
+            "FHIR writes them as 2024-01-31 or 2024-01-31T08:00:00Z."
+        )
+    return stamps
 
 
 def _with_recent_onsets(events: pd.DataFrame, notes: pd.DataFrame) -> pd.DataFrame:

@@ -86,7 +86,7 @@ def read_fhir(files: list[File], into: Collection, progress: Callable[[str], Non
     waiting = []
     for file, account in zip(files, accounts, strict=True):
         progress(f"Reading {file.name}")
-        for line, item in objects(file.name, file.lines(), account.damaged):
+        for line, item in objects(file.name, file.lines(), account.damaged, keeps_nulls=False):
             for resource in reader.unbundled(item):
                 kind = as_text(resource.get("resourceType", "unknown"))
                 account.kinds[kind] += 1
@@ -125,11 +125,16 @@ class _Reader:
         entries = [
             entry for entry in item["entry"] if isinstance(entry, dict) and isinstance(entry.get("resource"), dict)
         ]
+        reused = {}  # addresses that an earlier bundle gave to another resource, such as another patient
         for entry in entries:
             if isinstance(address := entry.get("fullUrl"), str):
                 resource = entry["resource"]
                 resource.setdefault("id", re.split("[:/]", address)[-1])
-                self.addresses[address] = f"{resource.get('resourceType')}/{resource['id']}"
+                meant = f"{resource.get('resourceType')}/{resource['id']}"
+                if self.addresses.setdefault(address, meant) != meant:
+                    reused[address] = meant
+        if reused:
+            _redirect(entries, reused)
         for entry in entries:
             yield from self.unbundled(entry["resource"])
 
@@ -151,10 +156,11 @@ class _Reader:
             account.unusable.append(Rejection(line, reason, as_text(resource)))
 
     def _version(self, resource: Json, void: bool) -> Version | None:
-        if "id" not in resource or resource["resourceType"] not in (*NOTE_TYPES, *EVENT_TYPES):
+        if "id" not in resource or resource["resourceType"] in LINKED_TYPES:
             return None
         updated = as_text(resource.get("meta", {}).get("lastUpdated"))
-        return Version(self._patient(resource), _record_id(resource), updated, void, void or is_revision(resource))
+        withdraws = void and resource["resourceType"] not in ("Patient", "Encounter")  # which have no stored id
+        return Version(self._patient(resource), _record_id(resource), updated, withdraws, void or is_revision(resource))
 
     def _rows(self, resource: Json) -> Iterator[Row]:
         kind = resource["resourceType"]
@@ -282,6 +288,17 @@ class _Reader:
         for finding, source in findings:
             for coding in codings_of(finding, source):
                 yield self.rows.events, (*ids, report_id, *coding, time, "", "", "", "")
+
+
+def _redirect(part: object, addresses: dict[str, str]) -> None:
+    """Change every reference to one of these addresses, at any depth, into what it stands for."""
+    if isinstance(part, dict):
+        for name in ("reference", "url"):
+            if isinstance(address := part.get(name), str):
+                part[name] = addresses.get(address, address)
+        part = list(part.values())
+    for child in part if isinstance(part, list) else ():
+        _redirect(child, addresses)
 
 
 def _person(resource: Json) -> tuple[str, ...]:
