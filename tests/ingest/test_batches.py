@@ -63,7 +63,14 @@ def test_files_read_in_batches_give_what_they_give_when_held_whole(tmp_path, kin
     assert (batched.tables, batched.notices, batched.mapping) == (whole.tables, whole.notices, whole.mapping)
 
 
-def test_of_an_attribute_that_stands_beside_every_value_the_last_counts(read, rows):
+def test_an_attribute_that_stands_beside_every_value_keeps_each_of_its_own(read, rows):
     people = ["2,F"] * 5 + ["1,M"] * 5 + ["2,M", "2,F", "2,", "1,F"]
     reading = read("patient_id,sex,code\n" + "".join(f"{person},I10\n" for person in people))
-    assert rows(reading.records.patients, "patient_id", "sex") == [("2", "F"), ("1", "F")]
+    assert rows(reading.records.patients, "patient_id", "sex") == [("2", "F"), ("1", "M"), ("2", "M"), ("1", "F")]
+
+
+def test_a_part_of_a_form_that_begins_far_down_the_file_keeps_its_own_date(read, rows):
+    first = "".join(f"{number},2024-01-13,Seen,,\n" for number in range(5_100))
+    second = "".join(f"{number},,,2024-02-13,Home\n" for number in range(400))
+    notes = read("patient_id,seen_on,clinic_note,left_on,discharge_note\n" + first + second).records.notes
+    assert set(rows(notes, "text", "time")) == {("Seen", "2024-01-13"), ("Home", "2024-02-13")}

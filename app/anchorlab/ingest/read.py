@@ -10,10 +10,10 @@ import pyarrow as pa
 
 from anchorlab.core.errors import UserError
 from anchorlab.core.records.tables import Records, SourceTable
-from anchorlab.ingest.columns.apply import lacks_column, load_table
+from anchorlab.ingest.columns.apply import lacks_column, load_table, missing_column
 from anchorlab.ingest.columns.collect import Collection, TableReport
 from anchorlab.ingest.columns.direct_identifiers import identifier_columns
-from anchorlab.ingest.columns.guess import guess_mapping, holds_labels, missing_column
+from anchorlab.ingest.columns.guess import guess_mapping
 from anchorlab.ingest.columns.id_columns import (
     is_guessed_by_values,
     row_counters,
@@ -21,6 +21,7 @@ from anchorlab.ingest.columns.id_columns import (
     shared_stay_ids,
     why_not_patients,
 )
+from anchorlab.ingest.columns.label_tables import holds_labels
 from anchorlab.ingest.columns.mapping import LEFT_OUT, NO_ID, NOTE_DETAILS, NOTE_TEXT, ImportMapping, Role, TableMapping
 from anchorlab.ingest.detect import REMEDY, Survey, survey
 from anchorlab.ingest.formats import letters

@@ -127,12 +127,6 @@ def test_a_row_without_text_is_reported_and_its_patient_kept(read, rows):
     assert list(reading.records.patients["patient_id"]) == ["3"]
 
 
-def test_conflicting_attributes_are_named(read):
-    reading = read("patient_id,age\n1,50\n1,51\n1,\n")
-    assert list(reading.records.patients["age"]) == ["51"]
-    assert "more than one age" in reading.notices[0]
-
-
 def test_a_note_id_never_stands_for_two_notes(read, rows):
     notes = read(
         "patient_id,note_id,line,date,text\n1,a,2,2024-01-01,second\n1,a,1,2024-01-01,first\n"
@@ -189,8 +183,10 @@ def test_a_stay_in_two_units_reaches_from_the_first_to_the_last(read):
         "subject_id,hadm_id,first_careunit,last_careunit,intime,outtime\n"
         "1,10,MICU,MICU,2024-01-01 08:00,2024-01-03 08:00\n1,10,SICU,SICU,2024-01-05 08:00,2024-01-09 08:00\n" + others
     )
-    stay = reading.records.patients.iloc[0]
-    assert [stay.first_careunit, stay.last_careunit] == ["MICU", "SICU"]
-    assert [stay.intime[:10], stay.outtime[:10]] == ["2024-01-01", "2024-01-09"]
-    (notice,) = reading.notices
-    assert "first_careunit, last_careunit, intime or outtime for 1 stay." in notice
+    stay = reading.records.patients.query("visit_id == '10'")
+    assert list(stay.first_careunit) == list(stay.last_careunit) == ["MICU", "SICU"]
+    assert [list(stay.intime.str[:10]), list(stay.outtime.str[:10])] == [["2024-01-01", ""], ["2024-01-09", ""]]
+    assert reading.notices == [
+        "For 1 stay on several rows, the first start and the last end were taken.",
+        "There is more than one first_careunit or last_careunit for 1 stay. Every value was kept.",
+    ]

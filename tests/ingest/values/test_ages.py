@@ -24,3 +24,8 @@ def test_no_column_of_ages_in_years_keeps_an_impossible_one(read, rows):
     content = "mrn,Age at admission,Alter,age_days\n1,999,300 years,400\n2,45,45,20\n3,50,50,30\n"
     patients = read(content).records.patients
     assert rows(patients, "age_at_admission", "alter", "age_days")[:2] == [("", "", "400"), ("45", "45", "20")]
+
+
+def test_a_birth_date_that_a_spreadsheet_wrote_as_a_number_gives_the_age(read, rows):
+    patients = read("patient_id,DOB,AdmitDate\n1,14661,45365\n").records.patients
+    assert rows(patients, "dob", "admitdate", "age") == [("1940-02-20", "2024-03-14", "84")]

@@ -9,10 +9,13 @@ from sqlalchemy import func, select
 
 from anchorlab.core.errors import UserError
 from anchorlab.core.records.tables import Records
+from anchorlab.ingest.read import read_records
 from anchorlab.services.admin.erase import delete_cohort
 from anchorlab.services.cohorts.cohorts import cohort_named, get_cohort, list_cohorts, rename_cohort
 from anchorlab.services.cohorts.indexing.indexes import open_index
+from anchorlab.services.cohorts.records import attributes_of, records_of_rows
 from anchorlab.services.cohorts.retention import clean_up
+from anchorlab.services.cohorts.subcohorts import make_subcohort
 from anchorlab.services.cohorts.versions import stored_records
 from anchorlab.services.imports.add_records import import_records
 from anchorlab.services.phenotypes.fits import current_fit
@@ -53,6 +56,23 @@ with scratch_folder(workspace):
 @pytest.fixture
 def small(workspace):
     return import_records(workspace, "small", FIRST).cohort
+
+
+@one_database
+def test_every_value_of_an_attribute_is_stored_shown_indexed_and_copied(workspace, tmp_path):
+    (tmp_path / "a.csv").write_text("patient_id,visit_id,unit\n1,a,ICU\n2,b,Ward\n")
+    (tmp_path / "b.csv").write_text("patient_id,visit_id,unit\n1,a,Ward\n3,c,ICU\n")
+    reading = read_records([tmp_path / "a.csv", tmp_path / "b.csv"])
+    cohort = import_records(workspace, "units", reading.records, unit="stay", origins=reading.origins).cohort
+    index = open_index(workspace, cohort).index
+    assert (cohort.counts["patients"], cohort.counts["stays"], cohort.counts["rows"]) == (3, 3, 3)
+    assert attributes_of(workspace, cohort, index, [0, 1]) == {0: {"unit": "ICU, Ward"}, 1: {"unit": "Ward"}}
+    held = sorted(zip(index.events.row.tolist(), map(index.events.written, index.events.code), strict=True))
+    assert held == [(0, "unit:ICU"), (0, "unit:Ward"), (1, "unit:Ward"), (2, "unit:ICU")]
+    assert list(records_of_rows(workspace, cohort, index, [0]).patients.unit) == ["ICU", "Ward"]
+    part = make_subcohort(workspace, cohort, "part", np.array([0]))
+    assert list(stored_records(workspace, part).patients.unit) == ["ICU", "Ward"]
+    assert not import_records(workspace, "units", reading.records, origins=reading.origins).changes.changed
 
 
 def traces(workspace):

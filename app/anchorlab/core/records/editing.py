@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from anchorlab.core.arrays import Bools, Ints
+from anchorlab.core.records.attributes import packed_patients
 from anchorlab.core.records.log import (
     COLUMNS,
     PATIENT_KINDS,
@@ -17,7 +18,6 @@ from anchorlab.core.records.log import (
     LogEntry,
     LoggedFile,
     all_rows,
-    packed_patients,
 )
 from anchorlab.core.records.merge import among, distinct, is_in, pair_up, retracted
 from anchorlab.core.records.replacement import Effects, with_removals

@@ -4,7 +4,6 @@ A cohort's records are what is left when the entries are played in order. An ent
 log's tables, so a row that two files share is stored once and outlives the taking back of either.
 """
 
-import json
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -15,8 +14,9 @@ import pandas as pd
 import pyarrow as pa
 
 from anchorlab.core.arrays import Bools, Ints
+from anchorlab.core.records.attributes import PACKED_COLUMNS, unpacked_patients
 from anchorlab.core.records.columns import Texts, joined
-from anchorlab.core.records.merge import distinct, merged_patients
+from anchorlab.core.records.merge import distinct
 from anchorlab.core.records.spool import in_arrow, kept, rows_at, spooled, spooled_numbers, text_column, texts_at
 from anchorlab.core.records.tables import (
     EVENT_COLUMNS,
@@ -32,7 +32,7 @@ Kind: TypeAlias = Literal["patients", "notes", "events", "hierarchy", "retractio
 Rows: TypeAlias = Mapping[Kind, Ints]  # positions in each of the log's tables
 
 COLUMNS: dict[Kind, tuple[str, ...]] = {
-    "patients": (*IDS, "attributes"),  # a JSON object of the values that one file gave
+    "patients": PACKED_COLUMNS,  # a JSON object of the values that one file gave
     "notes": NOTE_COLUMNS,
     "events": EVENT_COLUMNS,
     "hierarchy": HIERARCHY_COLUMNS,
@@ -177,18 +177,3 @@ class Log:
             for entry in self.entries
         )
         return replace(self, entries=tuple(entries))
-
-
-def packed_patients(patients: pd.DataFrame) -> pd.DataFrame:
-    """Patients as the log holds them, with all their attributes in one column of JSON."""
-    names = sorted(patients.columns.difference(list(IDS)))
-    if not names or patients.empty:
-        return table(COLUMNS["patients"], patients[list(IDS)].assign(attributes="{}"))
-    lines = patients[names].to_json(orient="records", lines=True).split("\n")[:-1]
-    return table(COLUMNS["patients"], patients[list(IDS)].assign(attributes=lines))
-
-
-def unpacked_patients(packed: pd.DataFrame) -> pd.DataFrame:
-    """The reverse of `packed_patients`, with the rows of each person or stay merged."""
-    attributes = pd.DataFrame(json.loads(f"[{','.join(packed.attributes.tolist())}]"), index=packed.index)
-    return merged_patients(table((*IDS, *sorted(attributes.columns)), packed[list(IDS)].join(attributes)))

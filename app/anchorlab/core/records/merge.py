@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 
 from anchorlab.core.arrays import Bools, Ints
 from anchorlab.core.records.spool import batches_of, by_batches, kept, rows_at
-from anchorlab.core.records.tables import IDS, Records
+from anchorlab.core.records.tables import Records
 
 
 def comparable(values: "pd.Series[str]") -> "pd.Series[str]":
@@ -67,15 +67,6 @@ def pair_up(left: pd.DataFrame, right: pd.DataFrame, columns: Sequence[str]) -> 
     left_keys, right_keys = ((side * len(both) + side.groupby(side).cumcount()).to_numpy() for side in sides)
     _, in_left, in_right = np.intersect1d(left_keys, right_keys, assume_unique=True, return_indices=True)
     return in_left, in_right
-
-
-def merged_patients(patients: pd.DataFrame) -> pd.DataFrame:
-    """One row for each person and stay. Of several values of an attribute, the last that is not blank stands."""
-    if not patients.duplicated(list(IDS)).any():
-        return patients
-    values = patients.drop(columns=list(IDS))
-    filled = patients[list(IDS)].join(values.mask(values == ""))
-    return filled.groupby(list(IDS), sort=False).last().fillna("").reset_index()
 
 
 def without_retracted(records: Records) -> Records:

@@ -43,9 +43,10 @@ class Records:
     """Patients, notes and events, each shaped by `table`.
 
     `patients` has the two ids and then one text column per attribute. It has a row per (patient_id, visit_id);
-    a row whose visit_id is "" describes the person. A number is written with a decimal point and a date as
-    ISO 8601. A note or an event may name a patient who has no row. `hierarchy` links a code to a parent in the
-    same source, such as a drug to its class; its description is the parent's.
+    a row whose visit_id is "" describes the person. Where an attribute has several values, the others are on further
+    rows with the same ids. A number is written with a decimal point and a date as ISO 8601. A note or an event may
+    name a patient who has no row. `hierarchy` links a code to a parent in the same source, such as a drug to its
+    class; its description is the parent's.
 
     Where `whole_day` is true, only the date is known, and `time` is that day's midnight.
 

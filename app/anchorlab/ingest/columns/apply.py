@@ -46,6 +46,18 @@ def load_table(table: Table, mapping: TableMapping, into: Collection) -> TableMa
     return mapping if settled is None else mapping.model_copy(update={"day_first": settled})
 
 
+def missing_column(table: Table, mapping: TableMapping) -> str | None:
+    """The column without which a table that is plainly meant as notes or events cannot be read."""
+    keys = set(map(column_names.key, table.columns))
+    if not mapping.has_ids:
+        return None if mapping.kind in (HIERARCHY, CODE_NAMES, NOTE_TEXT) else "patient_id"
+    if keys & {"notetype", "noteid"} and not mapping.having("text") and keys.isdisjoint(column_names.PLAIN_CODE):
+        return "text"
+    if "source" in keys and keys <= {*column_names.IDS, *column_names.TIME, "source", "description", "value"}:
+        return "code"
+    return None
+
+
 def lacks_column(table: Table, role: str) -> str:
     """The message for a table that has no column for a role that it needs."""
     remedy = f"Name the right column {role}, or give it that role: in the preview, or with --role COLUMN={role}."
@@ -71,12 +83,6 @@ def _load_codes(reader: ColumnReader, into: Collection) -> "pd.Series[str]":
     return reader.blank[lacking] + f"It lacks the code or its {'parent' if 'parent' in rows else 'description'}."
 
 
-def _without_repeats(described: pd.DataFrame) -> pd.DataFrame:
-    """Of attributes that stand beside every record, the first rows give the patients' order and the last the values."""
-    first = distinct(described)
-    return described if 2 * len(first) >= len(described) else pd.concat([first, distinct(described, keep="last")])
-
-
 def _with_status(
     column: str, reasons: "pd.Series[str]", statuses: "pd.Series[str]", void: "pd.Series[bool]"
 ) -> "pd.Series[str]":
@@ -100,7 +106,7 @@ class _Loader:
         attributes = self._attributes()
         if attributes or not (texts or coded):
             described = kept(ids.join(pd.DataFrame(attributes, index=ids.index)), sound)
-            into.patients.append(_without_repeats(described) if texts or coded else described)
+            into.patients.append(distinct(described) if texts or coded else described)
         if not (texts or coded or mapping.kind == NOTE_DETAILS):
             return faults
         rows = self._with_times(rows)
@@ -180,6 +186,9 @@ class _Loader:
             # In a table of stays, the admission dates the row's codes and also starts the stay.
             columns += column_names.ranked(self.mapping.having("time"), column_names.STAY_START)
         labels = {column: column_names.as_attribute(column) for column in columns}
+        for column in labels:
+            while labels[column] != column and labels[column] in columns:  # two columns that are headed "Time"
+                labels[column] += "_2"
         for label, spellings in (("age", column_names.AGE), ("sex", column_names.SEX)):
             if best := column_names.ranked(columns, spellings):
                 labels[best[0]] = label

@@ -12,6 +12,7 @@ import pandas as pd
 
 from anchorlab.core.arrays import Ints
 from anchorlab.core.prose import counted
+from anchorlab.core.records.attributes import owners_of
 from anchorlab.core.records.harmonising import known_spellings, respelled
 from anchorlab.core.records.merge import distinct, is_in, without_retracted
 from anchorlab.core.records.spool import by_batches, kept, number_column, repeated, spooled_numbers, stacked
@@ -25,7 +26,7 @@ from anchorlab.core.records.tables import (
     SourceTable,
     table,
 )
-from anchorlab.ingest.columns.repeats import counted_as, one_row_each
+from anchorlab.ingest.columns.repeats import counted_as, each_value_once
 from anchorlab.ingest.source import column_names
 from anchorlab.ingest.source.table import Rejection, Table, first_filled, look_up, on_lines
 from anchorlab.ingest.values.ages import with_ages
@@ -180,7 +181,7 @@ class Collection:
         }
         notes, events = (rows.drop(columns=["file", "row"]) for rows in (records.notes, records.events))
         records = without_zones(replace(records, patients=patients, notes=notes, events=events))
-        return records, [self._origin(source, positions, records.attributes) for source in self.sources]
+        return records, [self._origin(source, positions, records) for source in self.sources]
 
     def _without_old_onsets(self, events: pd.DataFrame, notes: pd.DataFrame) -> pd.DataFrame:
         """The events, undated where all that dates them is an onset from before the patient's other records."""
@@ -193,7 +194,7 @@ class Collection:
             self.notices.append(f"{onsets} from before all of the patient's other records did not date the code.")
         return events.assign(time=events["time"].mask(is_old), whole_day=events["whole_day"] & ~is_old)
 
-    def _origin(self, source: Source, positions: dict[str, Ints], attributes: list[str]) -> SourceTable:
+    def _origin(self, source: Source, positions: dict[str, Ints], records: Records) -> SourceTable:
         """`positions` say, for each row that was gathered, which of the final records' rows it is; -1 if none."""
         rows = {}
         for kind, parts in source.parts.items():
@@ -202,12 +203,13 @@ class Collection:
             is_given = np.zeros(final.max(initial=0) + 2, bool)  # the last is for -1
             is_given[final] = True
             rows[kind] = spooled_numbers(np.flatnonzero(is_given[:-1]))
+        if len(rows["patients"]) and len(records.patients) > positions["patients"].max() + 1:  # it has further rows
+            rows["patients"] = np.flatnonzero(owners_of(records.patients).isin(rows["patients"]))
         filled = {name for number in source.parts["patients"] for name in self.patients[number].columns}
         if column_names.ranked(list(filled), column_names.BIRTH) or (filled and not source.fingerprint):
             filled.add("age")
-        return SourceTable(
-            source.name, source.fingerprint, **rows, attributes=tuple(name for name in attributes if name in filled)
-        )
+        attributes = tuple(name for name in records.attributes if name in filled)
+        return SourceTable(source.name, source.fingerprint, **rows, attributes=attributes)
 
     def _counted_once(self, rows: pd.DataFrame, columns: tuple[str, ...], noun: str) -> tuple[pd.DataFrame, Ints]:
         """The rows without those that repeat another file's, and for every row the `row` that now stands for it."""
@@ -222,7 +224,7 @@ class Collection:
         patients = _joined((*IDS, *attributes), self.patients)
         if not patients.duplicated(list(IDS)).any():
             return patients
-        return one_row_each(patients, self.notices)
+        return each_value_once(patients, self.notices)
 
     def _with_unique_ids(self, notes: pd.DataFrame) -> pd.DataFrame:
         """The store replaces a note that has the id of another, so an id must never join two different notes."""

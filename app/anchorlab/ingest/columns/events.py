@@ -7,11 +7,11 @@ import pandas as pd
 from anchorlab.core.prose import counted
 from anchorlab.core.records.spool import by_batches, kept, repeated
 from anchorlab.ingest.columns.by_role import ColumnReader
-from anchorlab.ingest.columns.guess import NUMBER
 from anchorlab.ingest.columns.mapping import Role, TableMapping
 from anchorlab.ingest.source import column_names
 from anchorlab.ingest.source.table import NO_VALUE, first_filled, sample, share_matching, without_placeholders
 from anchorlab.ingest.values import icd_codes
+from anchorlab.ingest.values.numbers import NUMBER
 
 CODE_LIST = r"[A-Za-z]*\d[\w.]*(?:\s*[,;| ]\s*[A-Za-z]*\d[\w.]*)+"
 _PREFIXED = r"^([A-Za-z][\w|-]*):(\S.*)$"  # as i2b2 writes ICD10CM:E11.9

@@ -2,19 +2,23 @@
 
 import re
 from functools import cached_property
-from pathlib import PurePosixPath
 
 import pandas as pd
 
 from anchorlab.core.records.merge import distinct
+from anchorlab.core.records.spool import kept
 from anchorlab.ingest.columns.code_sources import code_source, named_source
 from anchorlab.ingest.columns.direct_identifiers import PERSON_NAME, TICK, are_long_serial_numbers, identifier_columns
+from anchorlab.ingest.columns.free_text import JSON, is_prose, is_short_text
 from anchorlab.ingest.columns.id_columns import id_roles
-from anchorlab.ingest.columns.mapping import CODE_NAMES, HIERARCHY, NOTE_TEXT, Role, TableMapping
+from anchorlab.ingest.columns.label_tables import holds_labels
+from anchorlab.ingest.columns.mapping import Role, TableMapping
+from anchorlab.ingest.columns.time_columns import dating_columns
 from anchorlab.ingest.source import column_names
-from anchorlab.ingest.source.table import NO_VALUE, Table, are_simple, sample, share_matching
+from anchorlab.ingest.source.table import NO_VALUE, Table, are_simple, is_filled, sample, share_matching
 from anchorlab.ingest.values.dates import holds_dates, holds_day_numbers
 from anchorlab.ingest.values.ids import filled_down
+from anchorlab.ingest.values.numbers import MEASUREMENT, NUMBER
 from anchorlab.ingest.values.onsets import names_onset
 from anchorlab.ingest.values.statuses import holds_statuses, says_if_given
 
@@ -22,50 +26,10 @@ SAMPLE_VALUES = 300
 _TELLING_ROWS = 100_000
 # A table has several rows per patient once this share of its rows repeat an id; fewer are taken for slips.
 REPEATED_SHARE = 0.1
-JSON = r'[\[{][\[{"].*'
-NUMBER = r"[<>≤≥]?=? ?[-+]?\d[\d.,]*"
-MEASUREMENT = rf"{NUMBER} ?(?:[^\s\d]{{1,12}}(?: \S{{1,3}})?)?"  # perhaps with a unit or a flag
+_CHANGING_SHARE = 0.25  # a column beside notes or codes that changes for more of the patients is about the rows
 _UNIT = r"\S*[/%°]\S*|[cfgl]|[kmµu]g|lbs?|[cm]m|ml|mmhg|kpa|bpm|celsius|fahrenheit"
 _CLOCK = r"\d\d?:\d\d(?::\d\d)?(?: ?[ap]m)?"
 _NOT_OF_THE_ROW = "birth|dob|^born|death|died|dod|fødsel|nacimiento|geburt"
-_FREE_TEXT = "(?:^|_)(?:reasons?|complaints?|indications?|problems?|presentation|details|specify|describe)(?:_|$)"
-# Their values are names of categories, even in a table too small for any to repeat.
-_CATEGORIES = (
-    "ward|unit|site|type|status|location|group|class|category|insurance|language|religion|source|destination"
-    "|disposition|service|specialty|speciality|department|hospital|residence|occupation|education|event|arm|outcome"
-)
-
-
-def holds_labels(table: Table) -> bool:
-    """Whether this is an answer key or a result, from which a classifier must not learn."""
-    others = [column for column in table.columns if column_names.key(column) not in column_names.IDS]
-    file_name = column_names.normalise(PurePosixPath(table.name).name)
-    called_so = re.search(r"(?:^|_)(?:labels?|gold|truth|verdicts)(?:_|$)", file_name)
-    if not (0 < len(others) < len(table.columns) and (called_so or column_names.ranked(others, column_names.LABEL))):
-        return False
-    if column_names.ranked(others, column_names.OWN_RESULTS):
-        return True
-    if "data_labels" in file_name:  # REDCap's name for an export with labels for headers
-        return False
-    # Records with a label beside them are still records; a reviewer's comment is not one.
-    records = [column for column in others if not column.startswith(("comment", "remark"))]
-    if column_names.ranked(records, column_names.TEXT + column_names.PLAIN_CODE + column_names.PERSONAL):
-        return False
-    if not called_so and any(map(named_source, records)):
-        return False
-    return not any(_is_prose(sample(table.rows[column], SAMPLE_VALUES)) for column in records)
-
-
-def missing_column(table: Table, mapping: TableMapping) -> str | None:
-    """The column without which a table that is plainly meant as notes or events cannot be read."""
-    keys = set(map(column_names.key, table.columns))
-    if not mapping.has_ids:
-        return None if mapping.kind in (HIERARCHY, CODE_NAMES, NOTE_TEXT) else "patient_id"
-    if keys & {"notetype", "noteid"} and not mapping.having("text") and keys.isdisjoint(column_names.PLAIN_CODE):
-        return "text"
-    if "source" in keys and keys <= {*column_names.IDS, *column_names.TIME, "source", "description", "value"}:
-        return "code"
-    return None
 
 
 def guess_mapping(table: Table, given: TableMapping | None = None) -> TableMapping:
@@ -92,31 +56,6 @@ def guess_mapping(table: Table, given: TableMapping | None = None) -> TableMappi
     sources |= {column: source for column, source in given.sources.items() if column in roles and source.strip()}
     roles = {column: roles[column] for column in table.columns}
     return given.model_copy(update={"name": table.name, "roles": roles, "sources": sources})
-
-
-def _is_prose(values: "pd.Series[str]") -> bool:
-    """Whether the values are varied and of several words. Long names of categories repeat, and so are not prose."""
-    if values.empty or are_simple(values) or values.str.match(JSON).all() or holds_dates(values):
-        return False
-    words = values.str.count(r"\s+") + 1
-    varied = values.nunique() > len(values) / 4
-    return bool(words.mean() >= 12 or (varied and (words.mean() >= 4 or (words.mean() >= 1.5 and words.max() >= 7))))
-
-
-def _is_short_text(column: str, values: "pd.Series[str]") -> bool:
-    """Whether the values are a few words that someone typed, which seldom repeat and are not all capitalised."""
-    if column_names.key(column) in column_names.PERSONAL or re.search(rf"(?:^|_)(?:{_CATEGORIES})(?:_|$)", column):
-        return False
-    if values.empty or are_simple(values) or holds_dates(values):
-        return False
-    if share_matching(values, f"{MEASUREMENT}|{JSON}") > 0.3:
-        return False
-    is_varied = values.nunique() > len(values) / 2 or values.nunique() > 60
-    if is_varied and re.search(_FREE_TEXT, column) and values.str.contains(" ").any():
-        return True
-    in_sentence_case = values.str.contains(r"[A-Za-z]\S* [a-z]").mean() >= 0.5
-    in_capitals = len(values) >= 20 and values.str.contains(r"^[^a-z]+ [^a-z]+ [^a-z]+$").mean() >= 0.5
-    return bool(is_varied and (in_sentence_case or in_capitals))
 
 
 class _Guess:
@@ -162,7 +101,7 @@ class _Guess:
             self.take("line", column_names.LINE)
         is_headerless = self.table.header is not None and not self.table.header.line
         for column in self.free:
-            is_unnamed = re.fullmatch(r"column_\d+|unnamed_\d+", column) and not _is_prose(self.values(column))
+            is_unnamed = re.fullmatch(r"column_\d+|unnamed_\d+", column) and not is_prose(self.values(column))
             if column_names.key(column) in column_names.BOOKKEEPING or (
                 is_unnamed and not (is_headerless and self._holds_times(column))
             ):
@@ -211,7 +150,7 @@ class _Guess:
         if not (self.has("code") and (has_main_code or self.repeats or is_code_list)):
             for column in self.free:
                 values = self.values(column)
-                if column_names.key(column) not in described and (_is_prose(values) or _is_short_text(column, values)):
+                if column_names.key(column) not in described and (is_prose(values) or is_short_text(column, values)):
                     self.roles[column] = "text"
         if not self.has("text", "code") and self.has_ids:
             self.take("text", ("description",))
@@ -281,22 +220,8 @@ class _Guess:
         dated = [name for name in self.free if not re.search(_NOT_OF_THE_ROW, name) and self._holds_times(name)]
         if not self.has("text"):  # a code is dated by when it was recorded, if the table says
             dated = [name for name in dated if not names_onset(name)] or dated
-        rows = self.table.rows.head(5_000)
         content = self.having("text") + self.having("code")
-        undated = (rows[content] != "").any(axis=1) if content else pd.Series(True, index=rows.index)
-        words = {"note", "entry", "written", *(content[0].split("_") if len(content) == 1 else ())} - {"of"}
-        # A form with several parts, as in REDCap, has a date for each, and a row fills in one part.
-        while dated and undated.any():
-            has_date = ~rows[dated].isin(NO_VALUE)
-            shares = has_date[undated].mean().round(1)
-            best = max(
-                dated, key=lambda name: (shares[name] > 0.5 and not words.isdisjoint(name.split("_")), shares[name])
-            )
-            if self.has("time") and not (shares[best] > 0 and has_date[best].sum() == has_date[best][undated].sum()):
-                break
-            self.roles[best] = "time"
-            undated &= ~has_date[best]
-            dated.remove(best)
+        self.roles |= dict.fromkeys(dating_columns(self.table.rows, dated, content, self.has("time")), "time")
         clocks = [
             name for name in self.free if re.search("(?:^|_)time(?:_|$)", name) and self._holds_only(name, _CLOCK)
         ]
@@ -313,14 +238,22 @@ class _Guess:
         rows = self.table.rows
         return bool(self.ids and len(rows)) and (len(rows) - len(distinct(rows[self.ids]))) / len(rows) > REPEATED_SHARE
 
-    def _varies(self, column: str) -> bool:
-        """Whether one patient or stay has different values on different rows."""
+    def _varies(self, column: str, exceptions: float) -> bool:
+        """Whether the value changes for more than this share of the patients or stays that have it on several rows."""
         if not self.repeats:
             return False
         rows = self.table.rows[[*self.ids, column]]
         # The first rows usually show it, and a column that varies can have as many values as rows.
-        parts = map(distinct, [rows.head(_TELLING_ROWS), rows] if len(rows) > _TELLING_ROWS else [rows])
-        return any(pairs[~pairs[column].isin(NO_VALUE)].duplicated(self.ids).any() for pairs in parts)
+        for part in [rows.head(_TELLING_ROWS), rows] if len(rows) > _TELLING_ROWS else [rows]:
+            changing = self._with_several(distinct(part), column)
+            if changing and (not exceptions or changing > exceptions * self._with_several(part, column)):
+                return True
+        return False
+
+    def _with_several(self, rows: pd.DataFrame, column: str) -> int:
+        """How many patients or stays have a value on more than one of these rows."""
+        ids = kept(rows[self.ids], is_filled(rows[column], NO_VALUE))
+        return len(distinct(kept(ids, ids.duplicated())))
 
     def remainder(self) -> None:
         """What is the same on all of a patient's rows is an attribute. What varies is measured or coded."""
@@ -349,7 +282,7 @@ class _Guess:
                 role = "ignore"
             elif self._is_unit(column):
                 role = "unit"
-            elif not self._varies(column):
+            elif not self._varies(column, _CHANGING_SHARE if has_content else 0):
                 is_useless = are_long_serial_numbers(values) or (values.empty and has_content and self.repeats)
                 role = "ignore" if is_useless else "attribute"
             elif has_content or holds_dates(values):

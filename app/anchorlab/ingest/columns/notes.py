@@ -79,14 +79,24 @@ def _joined_pieces(
     pieces = written.copy()
     if untrimmed is not None:
         pieces.update(on_lines(untrimmed.to_frame("text"), pieces.index))
-    pieces = pieces.drop_duplicates()
     if is_numbered:
-        pieces = pieces.sort_values("number", kind="stable")
+        pieces = pieces.drop_duplicates().sort_values("number", kind="stable")
+    else:
+        pieces = pieces[~_are_repeated_rows(pieces, key)]
     groups = pieces.groupby(key, sort=False, dropna=False)["text"]
     texts = groups.transform(_whole_text if is_numbered else "\n".join).str.strip()
     notes = written.drop(columns="number", errors="ignore").assign(text=texts).dropna(subset="text")
     notes = notes.drop_duplicates(key)
     return notes.assign(text=text_column([spooled(in_arrow(notes["text"]).combine_chunks())], notes.index))
+
+
+def _are_repeated_rows(lines: pd.DataFrame, key: list[str]) -> "pd.Series[bool]":
+    """Which lines of notes the export has repeated, as a join repeats them all. A form can itself say "No" twice."""
+    note = lines.groupby(key, sort=False, dropna=False).ngroup()
+    same = lines["text"].groupby([note, lines["text"]], sort=False)
+    counts = same.transform("size").groupby(note)
+    is_all_repeated = counts.transform("min") == counts.transform("max")
+    return (is_all_repeated & (same.cumcount() > 0)) | (lines["text"] == lines["text"].groupby(note).shift())
 
 
 def _whole_text(pieces: "pd.Series[str]") -> str:

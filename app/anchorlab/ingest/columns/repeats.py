@@ -5,11 +5,14 @@ import pandas as pd
 
 from anchorlab.core.arrays import Bools, Ints
 from anchorlab.core.prose import counted, in_series
+from anchorlab.core.records.attributes import last_filled, owners_of, with_further_rows
 from anchorlab.core.records.merge import comparable, with_digests
 from anchorlab.core.records.spool import batches_of, kept
 from anchorlab.core.records.tables import IDS
 from anchorlab.ingest.source import column_names
-from anchorlab.ingest.source.table import first_filled
+from anchorlab.ingest.source.table import NO_VALUE, first_filled
+
+_SEXES = {"male": "m", "female": "f"}
 
 
 def counted_as(rows: pd.DataFrame, columns: tuple[str, ...]) -> Ints:
@@ -44,22 +47,50 @@ def _may_repeat(rows: pd.DataFrame) -> Bools:
     return np.asarray(pd.Index(hashes, copy=False).isin(in_order[1:][in_order[1:] == in_order[:-1]]))
 
 
-def one_row_each(patients: pd.DataFrame, notices: list[str]) -> pd.DataFrame:
-    """One row for each person and stay. A stay whose rows differ was spent in several units, and spans them all."""
-    values = patients.drop(columns=list(IDS))
-    groups = patients[list(IDS)].join(values.mask(values == "")).groupby(list(IDS), sort=False)
-    differs, merged = groups.nunique() > 1, groups.last()
-    if names := [name for name in values.columns if differs[name].any()]:
-        is_stay, rows = merged.index.get_level_values("visit_id") != "", differs.any(axis=1).to_numpy()
-        chosen = {name: "first" for name in names if name.startswith("first_")}
-        chosen |= dict.fromkeys(column_names.ranked(names, column_names.STAY_START), "min")
-        chosen |= dict.fromkeys(column_names.ranked(names, column_names.STAY_END), "max")
-        for name, choice in chosen.items():
-            merged.loc[is_stay, name] = groups[name].agg(choice)[is_stay]
-        noun = "stay" if is_stay[rows].all() else "patient"
-        rule = "A stay runs from its first start to its last end; otherwise the" if chosen and noun == "stay" else "The"
-        notices.append(
-            f"There is more than one {in_series(names, 'or')} for {counted(int(rows.sum()), noun)}. {rule} last value "
-            "counts. To keep every value of a column, give it the role of a code or a value."
-        )
-    return merged.fillna("").reset_index()
+def each_value_once(patients: pd.DataFrame, notices: list[str]) -> pd.DataFrame:
+    """One row for each person and stay, and further rows for an attribute that has several values.
+
+    A stay whose rows differ in its start or end was spent in several units, and spans them all.
+    """
+    merged, owners = last_filled(patients), owners_of(patients)
+    patients = patients.set_axis(pd.Index(owners))[owners.duplicated(keep=False).to_numpy()]
+    names = [name for name in patients.columns if name not in IDS]
+    bounds = dict.fromkeys(column_names.ranked(names, column_names.STAY_START), "min")
+    bounds |= dict.fromkeys(column_names.ranked(names, column_names.STAY_END), "max")
+    is_stay, several, spanned = (merged["visit_id"] != "").to_numpy(), {}, set[int]()
+    for name in names:
+        values = _different_values(patients[name])
+        if name in bounds:
+            of_stays = values[is_stay[values.index]]
+            spanned.update(of_stays.index[of_stays.index.duplicated()])
+            values = pd.concat([values[~is_stay[values.index]], of_stays.groupby(level=0).agg(bounds[name])])
+        is_one_of_several = values.index.duplicated(keep=False)
+        merged.loc[values.index[~is_one_of_several], name] = values[~is_one_of_several]
+        if is_one_of_several.any():
+            several[name] = values[is_one_of_several]
+    if spanned:
+        stays = counted(len(spanned), "stay")
+        notices.append(f"For {stays} on several rows, the first start and the last end were taken.")
+    if several:
+        rows = np.unique(np.concatenate([values.index for values in several.values()]))
+        whose = counted(len(rows), "stay" if is_stay[rows].all() else "patient")
+        notices.append(f"There is more than one {in_series(list(several), 'or')} for {whose}. Every value was kept.")
+    return with_further_rows(merged, several)
+
+
+def _different_values(cells: "pd.Series[str]") -> "pd.Series[str]":
+    """Under each number of the index, the values that mean different things, each as it was last written.
+
+    NA and the like count only where there is nothing else.
+    """
+    cells = cells[cells != ""]
+    if cells.index.is_unique:
+        return cells
+    is_value = ~cells.isin(NO_VALUE)
+    cells = cells[is_value | ~cells.index.isin(cells.index[is_value])]
+    meanings = comparable(cells).str.lower()
+    if cells.name == "sex":
+        meanings = meanings.replace(_SEXES)
+    elif cells.name == "age":  # one that is worked out for each row differs in its decimals
+        meanings = meanings.str.replace(r"^([2-9]|\d\d+)\.\d+$", r"\1", regex=True)
+    return cells.groupby([cells.index, meanings.array], sort=False).last().droplevel(1)

@@ -6,6 +6,7 @@ import pandas as pd
 
 from anchorlab.core.prose import counted
 from anchorlab.core.records.spool import batches_of
+from anchorlab.core.records.tables import IDS
 from anchorlab.ingest.source import column_names
 from anchorlab.ingest.source.table import first_filled
 from anchorlab.ingest.values.dates import parse_times
@@ -29,7 +30,8 @@ def with_ages(
         born = parse_times(first_attribute(patients, column_names.BIRTH))
         births = [*births, born.set_axis(pd.Index(patients["patient_id"]))]
     if births:
-        ages = _ages(patients, pd.concat(births), dated)
+        is_further = patients.duplicated(list(IDS))  # such a row has only the further values of other attributes
+        ages = _ages(patients, pd.concat(births), dated).mask(is_further, "")
         if "age" in patients or (ages != "").any():
             patients = patients.assign(age=first_filled(patients["age"], ages) if "age" in patients else ages)
     in_years = [name for name in patients.columns if _AGE.search(name) and not _NOT_IN_YEARS.search(name)]

@@ -17,6 +17,7 @@ from anchorlab.core.arrays import Bools, Floats, Ints, Times
 from anchorlab.core.errors import UserError
 from anchorlab.core.prose import counted
 from anchorlab.core.records.spool import number_column, slices
+from anchorlab.ingest.source import column_names
 from anchorlab.ingest.source.table import NO_VALUE, Table, is_filled, sample
 from anchorlab.ingest.values.zone_syntax import EASTMOST, WESTMOST, ZONE, offset_of, suffix_of
 
@@ -30,6 +31,9 @@ _WORKING_COPIES = 3  # of a column of dates, while it is taken apart
 EXCEL_EPOCH = pd.Timestamp("1899-12-30")
 EXCEL_SERIAL = r"[1-7]\d{4}(?:[.,]\d+)?"
 _DATE_NAME = re.compile(r"(?:^|_)(?:date|datetime|fecha|admitted|discharged)(?:_|$)|dato$")
+_DAY_NAMES = {*column_names.BIRTH, *column_names.DEATH} | {
+    name for name in column_names.TIME + column_names.STAY_START + column_names.STAY_END if "date" in name
+}
 
 CLOCK = r"(?P<hour>\d\d?)[:.](?P<minute>\d\d)(?:[:.](?P<second>\d\d)(?:[.,]\d+)?)?\s*(?:(?P<half>[ap])\.?m\.?)?"
 _TAIL = rf"(?:(?:(?P<iso>t)|:|,?\s+(?:kl\.?\s*|at\s+)?){CLOCK})?{ZONE}$"
@@ -235,7 +239,7 @@ def holds_dates(column: "pd.Series[str]") -> bool:
 
 def holds_day_numbers(name: str, column: "pd.Series[str]") -> bool:
     """Whether a column holds Excel's serial numbers or the like of 20240315, under a name that says "date"."""
-    if not _DATE_NAME.search(name):
+    if not (_DATE_NAME.search(name) or column_names.key(name) in _DAY_NAMES):
         return False
     values = sample(column, 100)
     return bool(values.str.fullmatch(rf"{EXCEL_SERIAL}|(?:19|2[01])\d\d[01]\d[0-3]\d").sum() > len(values) / 2)

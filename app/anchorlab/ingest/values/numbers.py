@@ -13,6 +13,8 @@ from anchorlab.core.records.merge import is_in
 from anchorlab.core.records.spool import by_batches, in_arrow, text_column
 from anchorlab.ingest.source.table import Table, sample
 
+NUMBER = r"[<>≤≥]?=? ?[-+]?\d[\d.,]*"
+MEASUREMENT = rf"{NUMBER} ?(?:[^\s\d]{{1,12}}(?: \S{{1,3}})?)?"  # perhaps with a unit or a flag
 _SIGN = r"(?:[<>≤≥]=? ?)?[-+−]?"
 _SPACES = "[ \u00a0\u202f']"
 _GROUPED = r"[1-9]\d{0,2}(?:%s\d{3})+"

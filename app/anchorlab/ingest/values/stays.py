@@ -28,7 +28,8 @@ def with_stay_dates(events: pd.DataFrame, patients: pd.DataFrame, notices: list[
     if undated.empty:
         return events
     stamps = parse_stamps(first_attribute(patients, column_names.STAY_END + column_names.STAY_START))
-    stays = stamps.join(patients[list(IDS)]).dropna(subset="time").set_index(list(IDS))
+    stays = stamps.join(patients[list(IDS)]).dropna(subset="time").sort_values("time")
+    stays = stays.drop_duplicates(list(IDS), keep="last").set_index(list(IDS))
     dated = undated.join(stays, on=list(IDS)).dropna(subset="time")
     if len(dated) < len(undated):
         notices.append(

@@ -107,7 +107,7 @@ def row_of_key(cohort: Cohort, key: str) -> int:
 
 
 def attributes_of(workspace: Workspace, cohort: Cohort, index: Index, rows: Sequence[int]) -> dict[int, dict[str, str]]:
-    """The attributes of these rows, as people read them. Where a person's stays differ, all the values are given."""
+    """The attributes of these rows, as people read them. Of one that has several values, all are given."""
     stored = stored_attributes(workspace, cohort, [index.patient_ids[row] for row in rows])
     values_of: dict[int, dict[str, dict[str, None]]] = {row: {} for row in rows}
     for row in rows:
@@ -261,11 +261,13 @@ def records_of_rows(workspace: Workspace, cohort: Cohort, index: Index, rows: Se
     notes = [note for row in rows for note in rows_at(workspace, cohort, "notes", notes_of_row(index, row))]
     events = [event for row in rows for event in rows_at(workspace, cohort, "events", events_of_row(index, row))]
     stored = stored_attributes(workspace, cohort, [patient_id for patient_id, _ in ids])
-    people: dict[tuple[str, str], dict[str, str]] = {key: {} for key in ids}
-    for patient_id, visit_id, values in stored:
-        if index.unit == "patient" or not visit_id or (patient_id, visit_id) in ids:
-            people[patient_id, visit_id] = values
-    patients = pd.DataFrame([values | dict(zip(IDS, key, strict=True)) for key, values in people.items()])
+    people = [
+        (patient_id, visit_id, values)
+        for patient_id, visit_id, values in stored
+        if index.unit == "patient" or not visit_id or (patient_id, visit_id) in ids
+    ]
+    people += [(*key, {}) for key in ids - {person[:2] for person in people}]
+    patients = pd.DataFrame([values | dict(zip(IDS, key, strict=True)) for *key, values in people])
     return Records(
         table((*IDS, *patients.columns.difference(list(IDS))), patients),
         table(NOTE_COLUMNS, pd.DataFrame(notes)),

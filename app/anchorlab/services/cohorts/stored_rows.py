@@ -1,12 +1,12 @@
 """Fetch a few of a cohort's stored rows, such as those of one patient."""
 
-import json
 from collections import namedtuple
 from collections.abc import Sequence
 from typing import Any, Literal
 
 import numpy as np
 
+from anchorlab.core.records.attributes import unpacked_values
 from anchorlab.core.records.log import COLUMNS
 from anchorlab.services.base.workspace import Workspace
 from anchorlab.services.cohorts.indexing.indexes import open_index
@@ -37,13 +37,15 @@ def rows_at(
 def stored_attributes(
     workspace: Workspace, cohort: Cohort, patient_ids: Sequence[str]
 ) -> list[tuple[str, str, dict[str, str]]]:
-    """The patient_id, visit_id and attribute values of each person and stay that these patients have."""
+    """The patient_id, visit_id and attribute values of each person and stay that these patients have.
+
+    As in `Records`, further values of an attribute come under the same ids again.
+    """
     current = open_index(workspace, cohort).keys.patients
     with workspace.read() as db:
         stored = records.patient_rows(db, patient_ids)
-    merged: dict[tuple[str, str], dict[str, str]] = {}
+    lines: dict[tuple[str, str], list[str]] = {}
     for key in current[np.isin(current, list(stored))].tolist():
         row = stored[key]
-        values = merged.setdefault((row.patient_id, row.visit_id), {})
-        values |= {name: value for name, value in json.loads(row.attributes).items() if value or name not in values}
-    return [(*ids, dict(sorted(values.items()))) for ids, values in sorted(merged.items())]
+        lines.setdefault((row.patient_id, row.visit_id), []).append(row.attributes)
+    return [(*ids, values) for ids in sorted(lines) for values in unpacked_values(lines[ids])]
