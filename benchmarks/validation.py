@@ -23,7 +23,7 @@ from benchmarks.support.metrics import auc_pr
 from benchmarks.support.tables import print_table
 
 SAMPLES, SIZE, TOP_PER_ANCHORED = 300, 200, 1.5
-AUC_SAMPLES = 100  # it has no target, and takes most of the time
+AUC_SAMPLES = 100  # it takes most of the time
 TUNING_SAMPLES = 100
 COVERAGE = 0.92
 _ROUNDING = 1e-12
@@ -84,6 +84,9 @@ def _intervals(name: str, fits: list[tuple[str, Fit, Bools, Bools]]) -> None:
         width = float(np.median([own.widths[measure] for own in trials.values()]))
         planned = float(np.median([own.planned[measure] for own in trials.values()]))
         rows.append([MEASURES[measure], worst, COVERAGE, worst >= COVERAGE, width, planned])
+    worst = min(own.held["auc_pr"] for own in trials.values())
+    width = float(np.median([own.widths["auc_pr"] for own in trials.values()]))
+    rows.append([MEASURES["auc_pr"], worst, "", "", width, ""])
     header = ["Measure", "Worst coverage", "Target", "Holds", "Median width", "Width as planned"]
     print_table(f"{name}: intervals", header, rows)
 

@@ -72,6 +72,13 @@ def test_intervals_hold_for_a_rare_phenotype_whose_missed_cases_are_seldom_sampl
         assert np.mean([each[name].low <= truth[name] <= each[name].high for each in found]) >= 0.92, name
 
 
+def test_the_interval_of_auc_pr_holds_for_a_weak_ranking():
+    place, case = np.arange(2000), np.random.default_rng(1).random(2000) < np.repeat([0.25, 0.03], [500, 1500])
+    stratum, truth = stratify(place < 350, top=500), average_precision_score(case, -place)
+    found = [estimate(answers_of(stratum, case, 100, seed))["auc_pr"] for seed in range(100)]
+    assert np.mean([each.low <= truth <= each.high for each in found]) >= 0.95
+
+
 def test_a_band_without_a_case_proves_no_perfect_sensitivity():
     place = np.arange(20_000)
     found = estimate(answers_of(stratify(place < 100, top=150), place < 150, 200))

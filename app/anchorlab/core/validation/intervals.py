@@ -11,6 +11,7 @@ import numpy as np
 from anchorlab.core.arrays import Bools, Floats, Ints
 from anchorlab.core.validation.metrics import (
     TAILS,
+    Estimate,
     Estimates,
     average_precision,
     estimate_of,
@@ -37,9 +38,14 @@ def estimate(answers: Answers) -> Estimates:
     figures = _figures(answers, simulations)
     order = np.argsort(answers.rank)
     area = average_precision(answers.weights[order], answers.case[order]) if answers.cover_all else np.nan
+    if np.isnan(area):
+        return figures | {"auc_pr": Estimate()}
     draws = max(_LEAST_DRAWS, _MAX_CELLS // (len(order) + 1))
-    areas = [] if np.isnan(area) else [_simulated_areas(answers, cases[:draws], random) for cases in simulations]
-    return figures | {"auc_pr": estimate_of(area, *areas)}
+    fewer, more = (cases[:draws] for cases in simulations)
+    # A case above the cut-off raises the area, and one far below it lowers it.
+    worse = _simulated_areas(answers, np.where(SELECTED, fewer, more), random, hopeful=False)
+    better = _simulated_areas(answers, np.where(SELECTED, more, fewer), random, hopeful=True)
+    return figures | {"auc_pr": estimate_of(area, worse, better)}
 
 
 def estimate_proportions(answers: Answers) -> Estimates:
@@ -98,19 +104,21 @@ def _simulate(answers: Answers, random: np.random.Generator) -> list[Floats]:
     return [fewer, more]
 
 
-def _simulated_areas(answers: Answers, cases: Floats, random: np.random.Generator) -> Floats:
+def _simulated_areas(answers: Answers, cases: Floats, random: np.random.Generator, *, hopeful: bool) -> Floats:
     """AUC-PR in each draw, with a stratum's unread cases and non-cases placed at random beside its like answers.
 
-    Half an answer of each kind stands in the middle of the stratum, for when it shows only the other kind.
+    Half an answer of each kind stands for those who rank beyond all their like answers. In the hopeful simulation the
+    case heads the stratum and the non-case ends it; in the other they change places.
     """
     masses, ranks, kinds = [], [], []
     for stratum in np.flatnonzero(answers.sizes):
         inside = answers.stratum == stratum
+        head, end = answers.rank[inside].min() - 0.5, answers.rank[inside].max() + 0.5
         for kind, total in ((True, cases[:, stratum]), (False, answers.sizes[stratum] - cases[:, stratum])):
             read = answers.rank[inside & (answers.case == kind)]
             shares = random.dirichlet([*[1] * len(read), 0.5], len(cases))
             masses.append(shares * (total - len(read))[:, None] + [*[1] * len(read), 0])
-            ranks.append([*read, np.median(answers.rank[inside])])
+            ranks.append([*read, head if kind == hopeful else end])
             kinds.append([kind] * (len(read) + 1))
     order = np.argsort(np.concatenate(ranks), kind="stable")
     return average_precision(np.hstack(masses)[:, order], np.concatenate(kinds)[order])
