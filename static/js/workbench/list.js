@@ -8,6 +8,7 @@ const rows = () => $$("#rows > li");
 
 /** `open` is "first" or "last" to open that row; otherwise the open patient and the scroll position stay. */
 export async function loadList({ open, push } = {}) {
+  const asked = view.fit;
   let scrolled, focused;
   const before = () => ([scrolled, focused] = [$("#rows")?.scrollTop, document.activeElement?.id === "rows"]);
   try {
@@ -20,7 +21,9 @@ export async function loadList({ open, push } = {}) {
   $(".error", filters).replaceChildren();
   const shown = $("#pager")?.dataset;
   if (!shown) return;
-  Object.assign(view, { fit: Number(shown.fit), revision: Number(shown.revision), page: Number(shown.page) });
+  view.page = Number(shown.page);
+  // The server may have answered with another fit. But if a newer one was chosen meanwhile, its list is on the way.
+  if (view.fit === asked) Object.assign(view, { fit: Number(shown.fit), revision: Number(shown.revision) });
   $("#status").dataset.fit = view.fit;
   for (const [tab, total] of Object.entries(JSON.parse(shown.totals))) $(`#total-${tab}`).textContent = total.toLocaleString("en");
   $("#only-added").hidden = !addedBy();

@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 from playwright.sync_api import expect
@@ -7,6 +8,7 @@ from anchorlab.core.anchors.definition import Definition, Sources, Window
 from anchorlab.services.imports.add_records import import_records
 from anchorlab.services.phenotypes.phenotypes import create_phenotype, edit_definition
 from tests.support.building import definition_of, records_of
+from tests.support.serving import eventually
 
 
 def add_anchor(page, text):
@@ -163,6 +165,25 @@ def test_quick_keys_a_lost_connection_and_an_old_link_mislead_nobody(workspace, 
     page.locator("[data-act=no]").click()
     expect(page.locator("#patient .verdict")).to_have_text("no")
     assert toast.get_by_role("button").count() == 0
+
+
+def test_a_late_list_does_not_bring_back_the_fit_before_an_edit(phenotype, page):
+    page.goto(f"/phenotypes/{phenotype.id}")
+    expect(page.locator("#patient h2")).to_be_visible()
+    held = []
+    page.route(re.compile(r"/(patients|anchors)\?fit="), lambda route: held.append(route))
+    page.get_by_role("searchbox").fill("calm")
+    eventually(lambda: page.wait_for_timeout(30) or held)
+    old_fit = held[0].request.url.partition("?")[2]
+    add_anchor(page, "agitated")
+    eventually(lambda: page.wait_for_timeout(30) or not held[-1].request.url.endswith(old_fit))
+
+    with page.expect_request(re.compile(r"/patients/")):  # the late list opens its first patient
+        held.pop(0).continue_()
+    with page.expect_request(re.compile(r"/patients\?")) as next_list:
+        for route in held.copy():
+            route.continue_()
+    assert next_list.value.url.partition("?")[2] != old_fit
 
 
 def test_a_live_phenotype_says_so_and_gives_no_unseen_anchor_as_a_reason(workspace, page):
