@@ -84,13 +84,24 @@ def breaks_the_policy(message):
     return "Content Security Policy" in message.text and not is_plotlys_style
 
 
+DELAY_REQUESTS = """
+{
+  const [send, after] = [fetch, setTimeout];
+  const pause = (passed) => new Promise((done) => after(done, %d / 2, passed));
+  window.fetch = (...request) => pause().then(() => send(...request)).then(pause);
+}
+"""
+
+
 @pytest.fixture
-def page(browser, server):
+def page(browser, server, pytestconfig):
     """Signed in. The test fails if the page breaks its security policy, throws, or asks another host."""
     context = browser.new_context(viewport={"width": 1366, "height": 768}, base_url=server.url)
     context.add_cookies(
         [{"name": name, "value": value, "url": server.url} for name, value in server.client.cookies.items()]
     )
+    if latency := pytestconfig.getoption("--latency"):
+        context.add_init_script(DELAY_REQUESTS % latency)
     page, faults = context.new_page(), []
     page.set_default_timeout(60_000)
     page.on("pageerror", lambda error: faults.append(str(error)))
@@ -103,6 +114,9 @@ def page(browser, server):
 
 def pytest_addoption(parser):
     parser.addoption("--fail-on-skip", action="store_true", help="fail the run if a test is skipped")
+    parser.addoption(
+        "--latency", type=int, metavar="MS", help="delay the pages' requests, to find tests that do not wait for them"
+    )
 
 
 def pytest_configure(config):

@@ -27,6 +27,7 @@ def test_from_a_published_file_of_reports_to_a_results_package(shared, page):
     page.keyboard.press("Enter")
     expect(page.get_by_role("checkbox", name="cardiomegaly the name")).to_be_checked()
     page.get_by_role("button", name="Add and teach").click()
+    page.wait_for_url("**/teach")
     page.get_by_role("link", name="Workbench", exact=True).click()
     expect(page.get_by_role("button", name="Settings of cardiomegaly")).to_be_visible()
 
