@@ -154,6 +154,36 @@ def test_a_cohort_is_labelled_narrowed_erased_from_renamed_and_deleted(anchorlab
     assert patients() == {"D": 3, "noes": 2, "listed": 1}
 
 
+@one_database
+def test_a_feed_brings_an_erased_patient_back_only_on_request(anchorlab, workspace, write):
+    def add(name, lines, *options):
+        result = anchorlab("import", write(name, "patient_id,age,text\n" + lines), "--cohort", "C", *options)
+        records = stored_records(workspace, cohort_named(workspace, "C"))
+        assert sorted(records.patients.patient_id) == sorted(set(records.notes.patient_id))
+        return "Left out the records of 1 erased patient" in result.err, sorted(records.notes.patient_id)
+
+    add("a.csv", "001,50,Calm.\n002,60,Confused.\n")
+    anchorlab("erase", "002", "--cohort", "C", "--yes")
+    assert add("b.csv", "002,60,Drowsy.\n003,70,Walking.\n") == (True, ["001", "003"])
+    assert add("without-zeros.csv", "2,60,Awake.\n1,50,Eating.\n") == (True, ["001", "001", "003"])
+    assert add("alone.csv", "002,60,Drowsy.\n") == (True, ["001", "001", "003"])
+    assert add("c.csv", "002,60,Consents.\n", "--bring-back-erased") == (False, ["001", "001", "002", "003"])
+    assert add("d.csv", "002,60,Home.\n", "--only-add") == (False, ["001", "001", "002", "002", "003"])
+
+
+@one_database
+def test_a_later_import_dates_diagnoses_by_known_stays_and_names_replaced_attributes(anchorlab, workspace, write):
+    stays = "patient_id,visit_id,discharged,unit\n1,a,2024-03-05,ICU\n2,b,2024-03-06,ICU\n"
+    anchorlab("import", write("stays.csv", stays), "--cohort", "C")
+    codes = write("codes.csv", "patient_id,visit_id,icd10\n1,a,F05\n1,c,I10\n")
+    units = write("units.csv", "patient_id,visit_id,unit\n1,a,Ward\n2,b,ICU\n")
+    report = anchorlab("import", codes, units, "--cohort", "C").err
+    assert "For 1 patient, a new unit replaces the earlier one." in report
+    events = stored_records(workspace, cohort_named(workspace, "C")).events
+    assert events.time.astype("str").fillna("").tolist() == ["2024-03-05", ""]
+    assert "Nothing was added" in anchorlab("import", codes, "--cohort", "C").err
+
+
 def test_ids_that_an_export_has_defused_are_found_again(anchorlab, tmp_path):
     (tmp_path / "notes.csv").write_text("patient_id,text\n=1+1,Confused\n@x,Calm\n'y,Calm\nNA,Slept\n")
     anchorlab("import", tmp_path / "notes.csv", "--cohort", "all")

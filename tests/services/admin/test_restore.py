@@ -16,7 +16,8 @@ from anchorlab.services.base.settings import Settings
 from anchorlab.services.base.workspace import open_workspace
 from anchorlab.services.cohorts.cohorts import cohort_named, list_cohorts, rename_cohort
 from anchorlab.services.cohorts.subcohorts import make_subcohort
-from anchorlab.services.imports.add_records import import_records
+from anchorlab.services.cohorts.versions import CohortSettings
+from anchorlab.services.imports.add_records import add_records, import_records
 from anchorlab.services.phenotypes.labels import labels_of, set_label
 from anchorlab.services.phenotypes.phenotypes import create_phenotype
 from anchorlab.services.scoring.phenotype_table import released_table
@@ -90,7 +91,8 @@ def test_an_erased_patient_is_nowhere_in_the_data_folder_not_even_after_a_restor
 @one_database
 def test_a_patient_who_was_imported_again_after_an_erasure_comes_back_from_a_later_backup(workspace, ward, tmp_path):
     erase(workspace)
-    import_records(workspace, "ward", records_of({ID: "Has consented again."}))
+    cohort, records = cohort_named(workspace, "ward"), records_of({ID: "Has consented again."})
+    add_records(workspace, cohort, CohortSettings.of(cohort), records, brings_back_erased=True)
     back_up(workspace, tmp_path / "backup", "tester")
     assert restore(workspace, tmp_path / "backup", "tester", replace=True).erased == 0
     assert cohort_named(workspace, "ward").counts["patients"] == 41

@@ -6,6 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from anchorlab.jobs.queues import KINDS
+from anchorlab.services.admin.erase import erase_pending, request_erasure
 from anchorlab.services.base.jobs import run_job
 from anchorlab.services.cohorts.cohorts import cohort_named, list_cohorts
 from anchorlab.services.cohorts.retention import clean_up
@@ -53,6 +54,25 @@ def start(client, url, **answers):
 
 def kept_files(workspace):
     return sorted(file.name for file in workspace.home.glob("imports/**/*") if file.is_file())
+
+
+@one_database
+def test_an_upload_that_holds_an_erased_patient_asks_before_it_brings_them_back(site, workspace):
+    author = site.person("author")
+    start(author, begin(author, {"notes.csv": NOTES}))
+    work(workspace)
+    cohort = cohort_named(workspace, "C")
+    request_erasure(workspace, cohort, ["1"])
+    erase_pending(workspace, cohort.id)
+    for patient, answers, held in (("3", {}, "23"), ("4", {"brings_back_erased": "on"}, "1234")):
+        url = begin(author, {"more.csv": f"patient_id,text\n1,Drowsy.\n{patient},Walking.\n"}, f"/cohorts/{cohort.id}")
+        start(author, url, only_adds="on")
+        work(workspace)
+        assert "Left out the records of 1 erased patient" in author.get(url).text
+        assert 'name="brings_back_erased"' in author.get(url).text
+        start(author, url, only_adds="on", **answers)
+        work(workspace)
+        assert set(stored_records(workspace, cohort_named(workspace, "C")).notes.patient_id) == set(held)
 
 
 def test_an_upload_is_its_authors_alone_and_makes_them_the_owner(site, workspace):

@@ -18,9 +18,9 @@ from anchorlab.core.records.tables import Unit
 from anchorlab.ingest.columns.mapping import ImportMapping, Role
 from anchorlab.ingest.read import ReadOptions, read_query, read_records
 from anchorlab.ingest.source.files import UTF8
-from anchorlab.services.admin.ledger import check_not_erased
 from anchorlab.services.base.workspace import open_workspace
 from anchorlab.services.cohorts.cohorts import cohort_if_any
+from anchorlab.services.cohorts.ledger import check_not_erased
 from anchorlab.services.imports.add_records import add_in_turn, add_records, preview_changes, settings_for
 from anchorlab.services.imports.changes import Changes
 from anchorlab.services.imports.identifiers import stored_identifiers
@@ -51,6 +51,7 @@ def import_(
     each_row: Annotated[bool, typer.Option("--each-row-a-patient", help="For a table that has no ids.")] = False,
     time_zone: Annotated[str, typer.Option(help="The hospital's time zone, such as Europe/Oslo.")] = "",
     only_add: Annotated[bool, typer.Option("--only-add", help="Take no file for a correction of another.")] = False,
+    bring_back: Annotated[bool, typer.Option("--bring-back-erased", help="Import erased patients again.")] = False,
     yes: Annotated[bool, typer.Option("--yes", help="Do not ask before removing records.")] = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Say what would change, and change nothing.")] = False,
     database_url: Annotated[str, typer.Option(help="A database to read from, in place of files.")] = "",
@@ -94,15 +95,18 @@ def import_(
         if rejected:
             rejected.touch(mode=0o600)
             write_table(rejected, "Rejected", reading.rejected)
+        preview = partial(
+            preview_changes, workspace, base, settings, reading.records, reading.origins, only_add, bring_back
+        )
         if dry_run:
-            changes = preview_changes(workspace, base, settings, reading.records, reading.origins, only_add)
+            changes = preview()
             _tell_report(report_of(reading), rejected)
             for notice in changes.notices:
                 tell(notice)
             print(changes.summary(done=False))
             return
         if base and not yes and sys.stdin.isatty():
-            _confirm_removal(preview_changes(workspace, base, settings, reading.records, reading.origins, only_add))
+            _confirm_removal(preview())
 
         def finish(db: Connection, published: Cohort) -> None:
             check_not_erased(workspace, published, reading.records, began)
@@ -116,6 +120,7 @@ def import_(
             origins=reading.origins,
             author=author(),
             only_adds=only_add,
+            brings_back_erased=bring_back,
         )
         with showing_progress() as progress:
             imported = add_in_turn(workspace, base, settings, partial(add, progress=progress))

@@ -60,6 +60,28 @@ def with_import(
     return replace(log, tables=tables, entries=(*log.entries, entry)), effects
 
 
+def leaving_out(
+    patient_ids: Collection[str], records: Records, origins: Sequence[SourceTable]
+) -> tuple[Records, list[SourceTable]]:
+    """An import's records and their origins, as if its files had not held these patients."""
+    kinds: tuple[Kind, ...] = (*PATIENT_KINDS, "retractions")
+    stays = {kind: ~getattr(records, kind).patient_id.isin(patient_ids).to_numpy() for kind in kinds}
+    patients, notes, events, retractions = (
+        kept(getattr(records, kind), stays[kind]).reset_index(drop=True) for kind in kinds
+    )
+    positions = {kind: np.cumsum(stays[kind]) - 1 for kind in PATIENT_KINDS}
+
+    def narrowed(origin: SourceTable) -> SourceTable:
+        rows = ((kind, getattr(origin, kind)) for kind in PATIENT_KINDS)
+        patients, notes, events = (positions[kind][some[stays[kind][some]]] for kind, some in rows)
+        narrow = replace(origin, patients=patients, notes=notes, events=events)
+        if any(len(getattr(origin, kind)) for kind in PATIENT_KINDS) and not any(map(len, (patients, notes, events))):
+            return replace(narrow, name="", fingerprint="")  # as in `_unnamed`
+        return replace(narrow, name=_without_ids(origin.name, patient_ids))
+
+    return Records(patients, notes, events, records.hierarchy, retractions), list(map(narrowed, origins))
+
+
 def without_import(log: Log, entry_id: int) -> Log:
     """The log as if this import had never been made. What each later one replaces is decided again."""
     position = [entry.id for entry in log.entries].index(entry_id)
@@ -179,7 +201,10 @@ def _unnamed(before: LoggedFile, after: LoggedFile, patient_ids: Collection[str]
     had_rows, has_rows = (any(len(file.rows[kind]) for kind in PATIENT_KINDS) for file in (before, after))
     if had_rows and not has_rows:
         return replace(after, name="", fingerprint="")
-    name = after.name
+    return replace(after, name=_without_ids(after.name, patient_ids))
+
+
+def _without_ids(name: str, patient_ids: Collection[str]) -> str:
     for patient_id in patient_ids:
         name = re.sub(rf"(?<!\d){re.escape(patient_id)}(?!\d)", "", name)
-    return replace(after, name=name)
+    return name

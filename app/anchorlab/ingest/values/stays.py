@@ -18,13 +18,18 @@ def first_attribute(patients: pd.DataFrame, names: tuple[str, ...]) -> "pd.Serie
     return first_filled(blank, *(patients[name] for name in column_names.ranked(list(patients.columns), names)))
 
 
+def undated_diagnoses(events: pd.DataFrame) -> pd.DataFrame:
+    """The ids of each diagnosis that names its stay but has no date."""
+    is_undated = events["time"].isna() & (events["visit_id"] != "") & events["source"].isin(_DIAGNOSIS_SOURCES)
+    return kept(events[list(IDS)], is_undated)
+
+
 def with_stay_dates(events: pd.DataFrame, patients: pd.DataFrame, notices: list[str]) -> pd.DataFrame:
     """The events, with each undated diagnosis at the end of its stay or, if that is unknown, at its start.
 
     Diagnoses are coded at discharge, so an earlier time would let a score see what nobody yet knew.
     """
-    is_undated = events["time"].isna() & (events["visit_id"] != "") & events["source"].isin(_DIAGNOSIS_SOURCES)
-    undated = kept(events[list(IDS)], is_undated)
+    undated = undated_diagnoses(events)
     if undated.empty:
         return events
     stamps = parse_stamps(first_attribute(patients, column_names.STAY_END + column_names.STAY_START))
@@ -33,13 +38,13 @@ def with_stay_dates(events: pd.DataFrame, patients: pd.DataFrame, notices: list[
     dated = undated.join(stays, on=list(IDS)).dropna(subset="time")
     if len(dated) < len(undated):
         notices.append(
-            f"No date was found for {counted(len(undated) - len(dated), 'diagnosis code')}. A code takes the date of "
-            "its stay if the table of stays is imported with it."
+            f"These files give no date for {counted(len(undated) - len(dated), 'diagnosis code')}. A code takes the "
+            "date of its stay if the table of stays is imported with it or before it."
         )
     if dated.empty:
         return events
     notices.append(f"{counted(len(dated), 'diagnosis code')} had no date, and took that of the stay.")
-    for name in stamps.columns:
+    for name in stamps.columns.intersection(events.columns):
         values = events[name].to_numpy(copy=True)
         values[dated.index] = dated[name].astype(events[name].dtype)
         events = events.assign(**{name: number_column(values, events.index)})

@@ -14,9 +14,9 @@ from pydantic import BaseModel
 
 from anchorlab.core.errors import UserError
 from anchorlab.core.index.index import Progress, no_progress
-from anchorlab.services.admin.ledger import LEDGER, read_ledger
 from anchorlab.services.base.audit import record_command
 from anchorlab.services.base.workspace import Workspace
+from anchorlab.services.cohorts.ledger import LEDGER, read_ledger
 from anchorlab.store.engine.database import now, snapshot
 from anchorlab.store.engine.dump import DumpedTable, dump_tables, holds_data
 from anchorlab.store.engine.migrate import revision_of, revisions

@@ -10,10 +10,10 @@ from anchorlab.core.errors import NotFoundError, UserError
 from anchorlab.core.index.index import Progress, no_progress
 from anchorlab.core.records.editing import without_patients
 from anchorlab.core.records.spool import spooling
-from anchorlab.services.admin.ledger import Ledger, note_erasure
 from anchorlab.services.admin.safety_copies import erase_from_safety_copies
 from anchorlab.services.base.workspace import Workspace
 from anchorlab.services.cohorts.indexing.indexes import open_index
+from anchorlab.services.cohorts.ledger import Ledger, note_erasure
 from anchorlab.services.cohorts.refreshing import request_refresh
 from anchorlab.services.cohorts.retention import clean_up, discard_import, wipe_unused_files
 from anchorlab.services.cohorts.stored_texts import OvertakenError

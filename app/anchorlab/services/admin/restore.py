@@ -12,10 +12,10 @@ from anchorlab.core.errors import UserError
 from anchorlab.core.index.index import Progress, no_progress
 from anchorlab.services.admin.backup import Manifest, damaged, opened_backup
 from anchorlab.services.admin.erase import erase_all_pending, request_erasures_again
-from anchorlab.services.admin.ledger import read_ledger
 from anchorlab.services.admin.safety_copies import make_safety_copy
 from anchorlab.services.base.jobs import live_workers, request_fit
 from anchorlab.services.base.workspace import Workspace
+from anchorlab.services.cohorts.ledger import read_ledger
 from anchorlab.services.cohorts.retention import IMPORT, clean_up
 from anchorlab.store import cohorts
 from anchorlab.store.accounts import credentials, users

@@ -16,6 +16,7 @@ from anchorlab.ingest.values.time_zones import checked_zone
 from anchorlab.services.base.names import checked_name
 from anchorlab.services.base.workspace import Workspace
 from anchorlab.services.cohorts.cohorts import cohort_if_any
+from anchorlab.services.cohorts.ledger import erasure_test
 from anchorlab.services.cohorts.versions import CohortSettings, Finish, in_turn, publish_version, stored_log
 from anchorlab.services.imports.changes import Changes, PlannedImport, plan_import
 from anchorlab.services.imports.language_fit import advice_on
@@ -112,9 +113,11 @@ def preview_changes(
     records: Records,
     origins: Sequence[SourceTable] = (),
     only_adds: bool = False,
+    brings_back_erased: bool = False,
 ) -> Changes:
     """What `add_records` would do. It saves nothing."""
-    return _planned(stored_log(workspace, base), base, settings, records, origins, only_adds).changes
+    was_erased = None if base is None or brings_back_erased else erasure_test(workspace, base)
+    return _planned(stored_log(workspace, base), base, settings, records, origins, only_adds, was_erased).changes
 
 
 def add_records(
@@ -128,15 +131,18 @@ def add_records(
     origins: Sequence[SourceTable] = (),
     author: str = "",
     only_adds: bool = False,
+    brings_back_erased: bool = False,
 ) -> Imported:
     """Log an import, and publish the cohort with its records. `finish` runs even if there is nothing new.
 
-    With `only_adds`, no file replaces or corrects an earlier one, though a record's id still does.
+    With `only_adds`, no file replaces or corrects an earlier one, though a record's id still does. Patients who
+    were erased from the cohort are left out, unless it `brings_back_erased`.
     """
     if base:
         progress("Joining the records that are there", 0)
     stored = stored_log(workspace, base)
-    planned = _planned(stored, base, settings, records, origins, only_adds)
+    was_erased = None if base is None or brings_back_erased else erasure_test(workspace, base)
+    planned = _planned(stored, base, settings, records, origins, only_adds, was_erased)
     changes, settings = planned.changes, planned.settings
     cohort = publish_version(
         workspace, base, settings, stored, planned.log, progress, finish, author=author, keeps_index=not changes.changed
@@ -154,11 +160,12 @@ def _planned(
     records: Records,
     origins: Sequence[SourceTable],
     only_adds: bool,
+    was_erased: Callable[[str], bool] | None,
 ) -> PlannedImport:
     if base is None:
         _check_new(records, settings.unit)
         return plan_import(stored, settings, records, origins, only_adds)
-    planned = plan_import(stored, settings, records, origins, only_adds)
+    planned = plan_import(stored, settings, records, origins, only_adds, was_erased)
     # Once anything else has been added, nobody can promise that a cohort holds no real patient.
     synthetic = base.synthetic and (settings.synthetic or not planned.changes.changed)
     is_read_anew = (settings.languages, settings.cue_lists) != (base.languages, base.cue_lists)

@@ -1,19 +1,21 @@
 """Work out what adding records would do to a cohort, and say it in words."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
-from anchorlab.core.prose import counted
-from anchorlab.core.records.editing import with_import
+from anchorlab.core.prose import counted, in_series
+from anchorlab.core.records.attributes import unpacked_patients
+from anchorlab.core.records.editing import leaving_out, with_import
 from anchorlab.core.records.harmonising import known_spellings, with_known_labels, with_patient_ids
 from anchorlab.core.records.log import KINDS, PATIENT_KINDS, Kind, Log, LoggedFile
-from anchorlab.core.records.merge import distinct, is_in
+from anchorlab.core.records.merge import among, distinct, is_in
 from anchorlab.core.records.replacement import Effects
 from anchorlab.core.records.spool import by_batches, kept
 from anchorlab.core.records.tables import IDS, Records, SourceTable
+from anchorlab.ingest.values.stays import undated_diagnoses, with_stay_dates
 from anchorlab.ingest.values.time_zones import AlignedRecords, aligned, without_zones
 from anchorlab.services.cohorts.versions import CohortSettings
 from anchorlab.store.log_entries import StoredLog
@@ -31,11 +33,13 @@ class Changes:
     removed: dict[str, int]
     changed: bool  # False if the cohort holds all of it already
     notices: list[str]
+    erased: int = 0  # the files' patients who were erased from the cohort, and so are left out
 
     def summary(self, done: bool) -> str:
         """In one sentence: "Added 2 notes; replaced 1 note." or, if not `done`, "This will add 2 notes; replace..."."""
         if not self.changed:
-            return f"Nothing {'was' if done else 'will be'} added: the cohort already holds all of these records."
+            held = "all of the other patients' records" if self.erased else "all of these records"
+            return f"Nothing {'was' if done else 'will be'} added: the cohort already holds {held}."
         verbs = ("added", "replaced", "removed") if done else ("add", "replace", "remove")
         clauses = [
             f"{verb} {', '.join(counted(count, noun.removesuffix('s')) for noun, count in counts.items() if count)}"
@@ -58,22 +62,32 @@ class PlannedImport:
 
 
 def plan_import(
-    stored: StoredLog, settings: CohortSettings, records: Records, origins: Sequence[SourceTable], only_adds: bool
+    stored: StoredLog,
+    settings: CohortSettings,
+    records: Records,
+    origins: Sequence[SourceTable],
+    only_adds: bool,
+    was_erased: Callable[[str], bool] | None = None,
 ) -> PlannedImport:
     """Write the records as the cohort does, add them to its log in memory, and compare."""
-    before, notices = stored.log, []
+    before, notices, erased = stored.log, [], set[str]()
     if isinstance(records, AlignedRecords):
         alignment = aligned(records.zoned, settings.time_zones)
         records, settings = without_zones(alignment.zoned), replace(settings, time_zones=alignment.zones)
         notices += replace(alignment, doubtful=False).notices  # the reader has said that
     if before.entries:
-        new_ids = pd.concat(
-            [part.patient_id for part in (records.patients, records.notes, records.events, records.retractions)],
-            ignore_index=True,
-        )
+        parts = (records.patients, records.notes, records.events, records.retractions)
+        new_ids = pd.concat([part.patient_id for part in parts], ignore_index=True)
         if renamed := _respellings(new_ids, before):
             records = with_patient_ids(records, renamed)
             notices.append(_joined_ids(renamed))
+        if was_erased and (erased := _still_erased(new_ids, renamed, before, was_erased)):
+            records, origins = leaving_out(erased, records, origins)
+            notices.append(
+                f"Left out the records of {counted(len(erased), 'erased patient')}. If they may be in the cohort "
+                "again, import the files with “Bring back erased patients” (--bring-back-erased)."
+            )
+        records = _dated_by_known_stays(records, before, notices)
         note_types = before.rows("notes", before.current("notes"), ["note_type"]).note_type
         records = with_known_labels(records, note_types, before.tables["events"])
     if all(getattr(records, kind).empty for kind in KINDS):
@@ -81,7 +95,58 @@ def plan_import(
     else:
         after, effects = with_import(before, records, origins, only_adds)
     notices += _about_earlier_files(stored, effects)
-    return PlannedImport(after, settings, _compared(before, after, effects, notices))
+    notices += _about_replaced_attributes(before, after)
+    return PlannedImport(after, settings, replace(_compared(before, after, effects, notices), erased=len(erased)))
+
+
+def _still_erased(
+    new_ids: "pd.Series[str]", renamed: dict[str, str], log: Log, was_erased: Callable[[str], bool]
+) -> set[str]:
+    """The ids of those who were erased and have not been brought back, even if the file has other leading zeros."""
+    widths = {0 if len(known) < len(new) else len(known) for new, known in renamed.items()}
+
+    def spellings(patient_id: str) -> set[str]:
+        return {patient_id, *(patient_id.lstrip("0").zfill(width) for width in widths if patient_id.isdecimal())}
+
+    erased = {new for new in new_ids.unique().tolist() if new not in renamed and any(map(was_erased, spellings(new)))}
+    return erased.difference(log.ids(lambda rows: rows.patient_id.isin(erased)).patient_id) if erased else erased
+
+
+def _patient_rows(log: Log, patient_ids: "pd.Series[str]") -> pd.DataFrame:
+    """What `Log.patients` gives for these patients."""
+    current = log.current("patients")
+    return unpacked_patients(
+        log.rows("patients", current[is_in(log.tables["patients"].patient_id, patient_ids)[current]])
+    )
+
+
+def _dated_by_known_stays(records: Records, log: Log, notices: list[str]) -> Records:
+    """Diagnoses are coded weeks after the stay, so they often come in a later import than it does."""
+    if (undated := undated_diagnoses(records.events)).empty:
+        return records
+    events = with_stay_dates(records.events, _patient_rows(log, undated.patient_id), [])
+    if dated := len(undated) - len(undated_diagnoses(events)):
+        notices.append(f"{counted(dated, 'diagnosis code')} took the date of a stay that the cohort already has.")
+    return replace(records, events=events)
+
+
+def _about_replaced_attributes(before: Log, after: Log) -> list[str]:
+    if not before.entries:
+        return []
+    patients = after.tables["patients"]
+    is_new = after.mask("patients", after.current("patients")) & ~after.mask("patients", before.current("patients"))
+    described = patients.patient_id[is_new & (patients.attributes != "{}").to_numpy()]
+    if described.empty or (old := _patient_rows(before, described)).empty:
+        return []
+    new, lost = _patient_rows(after, old.patient_id), {}
+    for name in old.columns.intersection(new.columns).difference(list(IDS)):
+        was, now = (rows[[*IDS, name]][rows[name] != ""] for rows in (old, new))
+        if len(losers := was.patient_id[among(was[list(IDS)], now) & ~among(was, now)]):
+            lost[name] = losers
+    if not lost:
+        return []
+    whose = counted(pd.concat(lost.values()).nunique(), "patient")
+    return [f"For {whose}, a new {in_series(list(lost), 'or')} replaces the earlier one."]
 
 
 def _respellings(new_ids: "pd.Series[str]", log: Log) -> dict[str, str]:

@@ -61,6 +61,9 @@ class Plan(BaseModel):
     header_lines: dict[str, int] = {}
     time_zone: str = ""
     only_adds: bool = False
+    brings_back_erased: bool = False
+    asks_only_adds: bool = True  # beside the changes
+    asks_erased: bool = False
     asks_unit: bool = False
     asks_languages: bool = False
     date_question: str = ""
@@ -108,6 +111,7 @@ def current_plan(workspace: Workspace, draft: Import) -> Plan:
     plan, uploads = stored_plan(workspace, draft), list_uploads(workspace, draft)
     if plan.uploads != repr(uploads):  # the answers were about other files
         plan.uploads, plan.day_first, plan.date_question, plan.changes = repr(uploads), None, "", []
+        plan.brings_back_erased = False
         plan.header_lines = {}
     made_from = repr((uploads, plan.encoding, plan.header_lines))
     if plan.made_from == made_from:
@@ -149,6 +153,7 @@ def change_plan(workspace: Workspace, draft: Import, answers: Mapping[str, str],
     plan.unit = next((unit for unit in get_args(Unit) if unit == answers.get("unit")), None)
     plan.day_first = _ORDERS.get(answers.get("first", ""))
     plan.time_zone, plan.only_adds = answers.get("time_zone", "").strip(), "only_adds" in answers
+    plan.brings_back_erased = "brings_back_erased" in answers
     plan.encoding = checked_encoding(answers.get("encoding", plan.encoding))
     save_plan(workspace, draft, plan)
     with workspace.write() as db:

@@ -107,6 +107,7 @@ def _run(workspace: Workspace, draft: Import, plan: Plan, progress: Progress) ->
         imported = add_records(
             workspace, cohort, settings, reading.records, progress, finish,
             origins=reading.origins, author=draft.author, only_adds=plan.only_adds,
+            brings_back_erased=plan.brings_back_erased,
         )  # fmt: skip
         _save_report(folder, report_of(reading, imported))
 
@@ -123,12 +124,16 @@ def _settings(workspace: Workspace, base: Cohort | None, plan: Plan) -> CohortSe
 def _ask_to_confirm(
     workspace: Workspace, plan: Plan, base: Cohort, settings: CohortSettings, reading: ReadResult
 ) -> bool:
-    """Put what would be replaced or removed into the plan. False if nothing would, or the user has seen just that."""
-    changes = preview_changes(workspace, base, settings, reading.records, reading.origins, plan.only_adds)
+    """Put what would be replaced, removed or left out into the plan. False if nothing would, or it was seen."""
+    changes = preview_changes(
+        workspace, base, settings, reading.records, reading.origins, plan.only_adds, plan.brings_back_erased
+    )
     sentences = [changes.summary(done=False), *changes.notices]
-    if sentences == plan.changes or not (any(changes.replaced.values()) or any(changes.removed.values())):
+    takes_away = any(changes.replaced.values()) or any(changes.removed.values())
+    if sentences == plan.changes or not (takes_away or changes.erased):
         return False
-    plan.changes = sentences
+    plan.changes, plan.asks_only_adds = sentences, takes_away or plan.only_adds
+    plan.asks_erased = bool(changes.erased) or plan.brings_back_erased
     return True
 
 

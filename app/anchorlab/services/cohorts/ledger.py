@@ -1,4 +1,4 @@
-"""Remember who was erased, without their ids, so that a restore can erase them again.
+"""Remember who was erased, without their ids, so that neither a restore nor an import brings them back.
 
 The ledger is a file in the data folder. No backup holds it and no restore replaces it. An id is kept only as an HMAC
 under the ledger's own random key.
@@ -7,7 +7,7 @@ under the ledger's own random key.
 import hashlib
 import hmac
 import secrets
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
 from datetime import datetime
 
@@ -44,10 +44,11 @@ class Ledger(BaseModel):
         """What stands for this id in the ledger."""
         return hmac.digest(self.key.encode(), patient_id.encode(), hashlib.sha256).hex()
 
-    def digests_since(self, cohort: Cohort, since: datetime) -> set[str]:
-        """Those of the patients who were erased from the cohort after this moment."""
+    def digests_since(self, cohort: Cohort, since: datetime | None) -> set[str]:
+        """Those of the patients who were erased from the cohort after this moment, or ever."""
         theirs = (erasure for erasure in self.erasures if erasure.cohort_created_at == cohort.created_at)
-        return {digest for erasure in theirs if erasure.erased_at >= since for digest in erasure.digests}
+        recent = (erasure for erasure in theirs if since is None or erasure.erased_at >= since)
+        return {digest for erasure in recent for digest in erasure.digests}
 
 
 def read_ledger(workspace: Workspace) -> Ledger:
@@ -66,6 +67,15 @@ def note_erasure(workspace: Workspace, cohorts: Iterable[Cohort], patient_ids: C
                 old for old in ledger.erasures if (old.cohort_created_at, old.digests) != (cohort.created_at, digests)
             )
             ledger.erasures = [*others, erasure]
+
+
+def erasure_test(workspace: Workspace, cohort: Cohort) -> Callable[[str], bool] | None:
+    """A function that says whether an id was ever erased from the cohort; None if none was."""
+    if not (workspace.home / LEDGER).exists():
+        return None
+    ledger = read_ledger(workspace)
+    digests = ledger.digests_since(cohort, None)
+    return (lambda patient_id: ledger.digest(patient_id) in digests) if digests else None
 
 
 def check_not_erased(workspace: Workspace, cohort: Cohort, records: Records, since: datetime) -> None:
