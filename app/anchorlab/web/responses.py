@@ -9,7 +9,8 @@ from fastapi import Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from anchorlab.core.prose import counted
+from anchorlab.core.prose import counted, interval, interval_format
+from anchorlab.core.validation.reportable import WITHHELD
 from anchorlab.paths import TEMPLATES
 from anchorlab.web.access import Who, may
 from anchorlab.web.manual.help_links import HELP_PAGES
@@ -24,6 +25,7 @@ def _moment(time: datetime) -> str:
 
 
 templates.filters.update(number="{:,}".format, plural=counted, moment=_moment)
+templates.globals.update(interval=interval, interval_format=interval_format, WITHHELD=WITHHELD)
 
 
 def root_of(request: Request) -> str:

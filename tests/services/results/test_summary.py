@@ -52,6 +52,7 @@ def test_the_package_holds_each_patients_sentence_and_keeps_it_out_of_what_is_pu
     assert "47 of 400 patients" in published and ">44<" not in published
     assert ">44<" in files["inside-the-hospital/report.html"]
     methods = files["for-publication/methods.txt"]
+    assert not re.search(r"\b([\d.]+%) to \1", methods)
     assert "contained “confused”" in methods and "positive predictive value was in the range" in methods
     assert (current_fit(workspace, cohort, phenotype.id)[1].ranking.knowledge or "no medical knowledge") in methods
 

@@ -233,6 +233,9 @@ def test_neither_the_report_nor_the_definition_file_tells_one_small_count_from_a
         take_back_sheet(workspace, sample, last_sheet(workspace, sample).id)
     ((html, file),) = published
     assert "<strong>77% to 100%</strong>†" in html
+    assert "† The measured" in html and "* is withheld" in html and "anchors alone" not in html.lower()
+    full = report_html(workspace, cohort, phenotype, sample, full=True).decode()
+    assert "withheld" not in full.lower() and "count away" not in full
     summary = read_definition(file).validation
     assert "ppv" not in summary.figures and summary.figures["npv"].estimate == round(316 / 356, 4)
     assert summary.cutoff.startswith("the top 44 of 400 patients")

@@ -208,3 +208,15 @@ def test_the_figures_in_words_give_only_a_range_where_the_sample_says_little():
     assert "finds about 70 (it could be 60 to 80)." in said(Estimate(0.7, 0.6, 0.8))
     assert "finds 9 to 100. It takes a larger sample" in said(Estimate(1, 0.09, 1))
     assert "finds" not in said(Estimate(None, 0, 1))
+    assert "finds about 99 (it could be 98.6 to 99.4)." in said(Estimate(0.99, 0.986, 0.994))
+
+
+def test_a_narrow_interval_gets_the_digits_that_tell_its_ends_apart():
+    def cell(measure, *figure):
+        return templates.get_template("validation/figures.html").module.cell(Estimate(*figure), measure).striptags()
+
+    assert cell("npv", 0.996, 0.9958, 0.9963) == "99.60% 99.58% to 99.63%"
+    assert cell("specificity", None, 0.99995, 1) == "99.995% to 100.000%†"
+    assert cell("auc_pr", 0.8, 0.798, 0.803) == "0.800 0.798 to 0.803"
+    assert cell("ppv", 0.9, 0.8, 0.95) == "90% 80% to 95%"
+    assert cell("ppv", 0.9, 0.9, 0.9) == "90% exact"

@@ -22,6 +22,7 @@ from anchorlab.cli.options import (
     write_table,
 )
 from anchorlab.core.errors import UserError
+from anchorlab.core.prose import interval_format
 from anchorlab.core.validation.metrics import MEASURES, Estimate, Estimates
 from anchorlab.services.base.workspace import Workspace
 from anchorlab.services.phenotypes.fits import current_fit
@@ -245,4 +246,7 @@ def _print_table(parts: dict[str, Estimates]) -> None:
 
 
 def _written(figure: Estimate) -> str:
-    return "-" if figure.estimate is None else f"{figure.estimate:.4f} ({figure.low:.4f} to {figure.high:.4f})"
+    if figure.estimate is None or figure.low is None or figure.high is None:
+        return "-"
+    spec = interval_format(figure.low, figure.high, 4, "f")
+    return f"{figure.estimate:{spec}} ({figure.low:{spec}} to {figure.high:{spec}})"

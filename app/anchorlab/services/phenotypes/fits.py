@@ -58,7 +58,7 @@ def compute_fit(
     indexed, features = open_index(workspace, cohort), open_features(workspace, cohort, definition)
     live = index_as_of(indexed.index, definition.learn_from)
     anchoring, signs = anchoring_of(workspace, cohort, definition), label_signs(indexed.index, labels)
-    ranking = rank(indexed.index, indexed.vocabulary, features, definition, anchoring, signs, knowledge)
+    ranking = rank(indexed.index, indexed.vocabulary, features, definition, anchoring, signs, knowledge, live)
     suggestions = suggest(live, indexed.vocabulary, features, definition, anchoring, ranking)
     return Fit(definition, signs, anchoring, ranking, suggestions, np.zeros(indexed.index.size, bool), bool(knowledge))
 

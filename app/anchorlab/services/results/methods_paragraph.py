@@ -9,7 +9,7 @@ from anchorlab.core.anchors.definition import Anchor, Definition
 from anchorlab.core.anchors.describe import conditions_of, describe_settings
 from anchorlab.core.index.query import Words
 from anchorlab.core.models.methods import method_named
-from anchorlab.core.prose import counted, in_series
+from anchorlab.core.prose import counted, in_series, interval, interval_format
 from anchorlab.core.results.list_summary import Flow
 from anchorlab.core.validation.metrics import Estimate
 from anchorlab.core.validation.reportable import WITHHELD
@@ -140,7 +140,10 @@ def _named(anchors: Sequence[Anchor]) -> str:
 
 
 def _percentage(figure: Estimate) -> str:
-    span = f"{figure.low:.1%} to {figure.high:.1%}"
+    assert figure.low is not None and figure.high is not None
+    span = interval(figure.low, figure.high, 1)
+    if figure.low == figure.high:
+        return f"{span} (exact)"
     if figure.estimate is None:
         return f"in the range {span} (the exact figure would disclose a small count)"
-    return f"{figure.estimate:.1%} (95% CI {span})"
+    return f"{figure.estimate:{interval_format(figure.low, figure.high, 1)}} (95% CI {span})"

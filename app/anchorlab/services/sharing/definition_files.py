@@ -4,7 +4,8 @@ import re
 from pathlib import Path, PurePath
 
 from anchorlab.core.errors import UserError
-from anchorlab.core.validation.metrics import MEASURES, Estimate, Estimates
+from anchorlab.core.prose import interval
+from anchorlab.core.validation.metrics import MEASURES, Estimates
 from anchorlab.core.validation.reportable import WITHHELD
 from anchorlab.ingest.exchange.anchor_list import read_list, write_list
 from anchorlab.ingest.exchange.atlas import is_concept_set, read_concept_set
@@ -84,8 +85,8 @@ def _rounded(figures: Estimates) -> dict[str, Figure]:
 def _ranges(figures: Estimates, threshold: int) -> list[str]:
     """A warning that gives the others in words."""
     ranges = [
-        f"{MEASURES[name]} {figure.low:.2f} to {figure.high:.2f}"
+        f"{MEASURES[name]} {interval(figure.low, figure.high, 2, 'f')}"
         for name, figure in figures.items()
-        if figure.estimate is None and figure not in (WITHHELD, Estimate())
+        if figure.estimate is None and figure.low is not None and figure.high is not None and figure != WITHHELD
     ]
     return [f"To hide counts under {threshold}, these are given only as ranges: {', '.join(ranges)}."] if ranges else []
