@@ -22,6 +22,19 @@ def test_a_line_that_holds_a_list_does_not_mix_its_patients(read, rows):
     assert rows(patients, "patient_id", "age") == [("0", "50"), ("1", "51"), ("2", "52")]
 
 
+def test_a_patients_lists_of_notes_codes_and_stays_are_tables(read, rows):
+    first = {"id": "a", "age": 80, "notes": [{"id": 7, "date": "2024-01-13", "text": "Calm."}, {"text": "Slept."}]}
+    stay = {"visit_id": "s", "date": "2024-02-13", "diagnoses": [{"code": "F05"}, {"code": "I10"}]}
+    second = {"id": "b", "age": 70, "notes": [], "stays": [stay], "carers": [{"role": "son"}]}
+    records = read({"people.jsonl": lines(first, second)}).records
+    assert rows(records.notes, "patient_id", "time", "text") == [("a", "2024-01-13", "Calm."), ("a", "", "Slept.")]
+    assert rows(records.events, "patient_id", "visit_id", "time", "source", "code") == [
+        ("b", "s", "2024-02-13", "icd10", "F05"),
+        ("b", "s", "2024-02-13", "icd10", "I10"),
+    ]
+    assert rows(records.patients, "patient_id", "visit_id", "age") == [("a", "", "80"), ("b", "", "70"), ("b", "s", "")]
+
+
 def test_a_bundle_with_an_entry_on_each_line_is_one_document(read):
     for count in (1, 3):
         entries = ",\n".join(json.dumps({"resource": observation(f"Patient/{number}")}) for number in range(count))

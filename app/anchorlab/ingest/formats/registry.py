@@ -6,7 +6,17 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 from anchorlab.ingest.columns.collect import Collection
-from anchorlab.ingest.formats import anchor_explorer, csv, excel, json, letters, omop, parquet, sas_spss_stata
+from anchorlab.ingest.formats import (
+    anchor_explorer,
+    csv,
+    excel,
+    json,
+    json_tables,
+    letters,
+    omop,
+    parquet,
+    sas_spss_stata,
+)
 from anchorlab.ingest.formats.fhir.resources import is_fhir, read_fhir
 from anchorlab.ingest.source.files import File
 from anchorlab.ingest.source.header import HeaderChoice
@@ -78,7 +88,7 @@ FORMATS: tuple[TableFormat | RecordFormat | UnreadFormat, ...] = (
     UnreadFormat(_HL7, _begins(r"[\s\v]*(?:MSH|FHS|BHS)\|\^")),
     UnreadFormat(_CDA, _begins(r"\s*(?:<[?!][^>]*>\s*)*<(?:\w+:)?ClinicalDocument\b|\s*<.*?<ClinicalDocument\s")),
     RecordFormat("FHIR resources", lambda file: json.is_json(file) and is_fhir(file.head.text), read_fhir),
-    TableFormat(json.is_json, json.find_tables),
+    TableFormat(json.is_json, json_tables.find_tables),
     RecordFormat(anchor_explorer.KIND, anchor_explorer.is_anchor_explorer, anchor_explorer.read_visits),
     TableFormat(csv.is_delimited, csv.find_tables),
     RecordFormat(letters.KIND, letters.is_plain_text, letters.read_letters),
