@@ -18,6 +18,7 @@ from anchorlab.services.cohorts.import_log import import_to_take_back, logged_im
 from anchorlab.services.cohorts.indexing.indexes import open_index
 from anchorlab.services.cohorts.refreshing import refresh
 from anchorlab.services.cohorts.stored_rows import rows_at, stored_attributes
+from anchorlab.services.cohorts.subcohorts import make_subcohort
 from anchorlab.services.cohorts.versions import stored_records
 from anchorlab.services.imports.add_records import import_records, preview_changes, settings_for
 from anchorlab.services.phenotypes.fits import current_fit
@@ -159,13 +160,14 @@ def test_a_note_type_in_another_case_and_a_hierarchy_that_comes_alone_find_their
     assert (held.notes.note_type.tolist(), held.hierarchy.source.tolist()) == (["Nursing"], ["drug"])
 
 
-def test_a_removed_column_is_gone_from_every_import(workspace, anchorlab):
+def test_a_removed_column_is_gone_from_every_import_and_subcohort(workspace, anchorlab):
     for name, age in (("Quillfeather", "70"), ("Thistlewood", "")):
         notes = [{"patient_id": "1", "note_type": "address", "text": f"{name} Lane"}]
         cohort = import_records(
             workspace, "ward", records_of(notes, patients=[{"patient_id": "1", "name": name, "age": age}])
         ).cohort
     assert stored_attributes(workspace, cohort, ["1"]) == [("1", "", {"age": "70", "name": "Thistlewood"})]
+    make_subcohort(workspace, cohort, "part", np.array([0]))
     assert "Removed address, name." in anchorlab("cohort", "remove-identifiers", "--cohort", "ward", "--yes").err
     cohort = cohort_named(workspace, "ward")
     assert (stored_attributes(workspace, cohort, ["1"]), stored_notes(workspace)) == ([("1", "", {"age": "70"})], 0)

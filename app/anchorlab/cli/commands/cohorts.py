@@ -121,10 +121,10 @@ def remove_identifiers_(
     if not names:
         tell(f"No column of “{found.name}” looks like a name, an address or a personal number.")
         return
-    _confirm(f"Delete {', '.join(names)} from all the records of “{found.name}”?", yes)
+    _confirm(f"Delete {', '.join(names)} from all the records of “{found.name}” and its sub-cohorts?", yes)
     with audited(workspace, "removed identifiers", found), showing_progress() as progress:
         remove_identifiers(workspace, found, names, progress)
-    tell(f"Removed {', '.join(names)}. Sub-cohorts, backups and safety copies keep their own.")
+    tell(f"Removed {', '.join(names)}. Backups and safety copies keep their own.")
 
 
 @group.command()

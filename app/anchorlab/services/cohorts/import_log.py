@@ -92,7 +92,10 @@ def remove_columns(
     note_types: Collection[str] = (),
     progress: Progress = no_progress,
 ) -> Cohort:
-    """Delete these attributes, sources of events and types of notes from all that the cohort ever imported."""
+    """Delete these attributes, sources of events and types of notes from all that a cohort ever imported.
+
+    Its sub-cohorts lose them first, so that a removal which is interrupted is still offered, and can be repeated.
+    """
 
     def publish(current: Cohort) -> Cohort:
         progress("Reading the records", 0)
@@ -107,6 +110,10 @@ def remove_columns(
         settings = CohortSettings.of(current)
         return publish_version(workspace, current, settings, stored, log, progress, overwrite, reuse="nothing")
 
+    with workspace.read() as db:
+        subcohorts = [cohorts.get_cohort(db, member_id) for member_id in cohorts.descendants(db, cohort.id)]
+    for subcohort in filter(None, subcohorts):
+        in_turn(workspace, subcohort, publish)
     published = in_turn(workspace, cohort, publish)
     rewrite_database(workspace.engine)
     wipe_last_copies(workspace.engine)
