@@ -23,6 +23,7 @@ from anchorlab.services.phenotypes.fits import current_fit
 from anchorlab.services.phenotypes.phenotypes import create_phenotype
 from anchorlab.services.scoring.phenotype_table import released_table
 from anchorlab.services.scoring.releases import choose_scorer, create_release, model_file_of
+from anchorlab.services.workbench.exports import selected_table
 from anchorlab.store.maps import maps
 from tests.support.building import records_of
 from tests.support.people import Site
@@ -105,6 +106,19 @@ def test_a_model_file_anchors_scores_and_selects_as_the_list_does(workspace, coh
     short = replace(model.cluster_rule, weights=model.cluster_rule.weights[:, 1:])
     with pytest.raises(UserError, match=r"cluster_rule.leaves\[0\].weights: this must hold one number"):
         read_model(write_model(replace(model, cluster_rule=short)).encode())
+
+
+def test_evidence_dates_from_when_it_met_the_threshold_of_the_patients_cluster(workspace, cohort, definition):
+    again = [
+        {"patient_id": patient, "time": ADMITTED + pd.Timedelta(days=day), "text": f"Confused on day {day}."}
+        for patient in ("mind-0-0001", "wound-0-0001")
+        for day in (3, 4, 5)
+    ]
+    cohort = import_records(workspace, "topics", records_of(again)).cohort
+    phenotype, fit, _ = released(workspace, cohort, definition)
+    rows = fit.ranking.order[: fit.anchoring.anchored.sum()]
+    first = selected_table(workspace, cohort, phenotype, fit, rows).set_index("patient_id").first_evidence
+    assert (first["mind-0-0001"], first["wound-0-0001"]) == (ADMITTED, ADMITTED + pd.Timedelta(days=4))
 
 
 def scored_over_http(client, phenotype, patient):

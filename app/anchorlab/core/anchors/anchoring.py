@@ -116,26 +116,34 @@ def _observations(index: Index, definition: Definition, anchor: Anchor, pattern:
     return rows, times
 
 
-def _thresholds(certainty: Certainty, rows: Ints, clusters: Ints | None, by_others: Ints) -> Ints:
+def _usual_thresholds(certainty: Certainty, rows: Ints, clusters: Ints | None) -> Ints:
     needed = np.full(len(rows), threshold_range(certainty)[1] if clusters is None else certainty.threshold)
     if clusters is not None:
         for cluster, threshold in certainty.by_cluster:
             needed[clusters[rows] == cluster] = threshold
+    return needed
+
+
+def _thresholds(certainty: Certainty, rows: Ints, clusters: Ints | None, by_others: Ints) -> Ints:
+    needed = _usual_thresholds(certainty, rows, clusters)
     if certainty.lowered_to:
         return np.where(by_others >= certainty.when_others, np.minimum(needed, certainty.lowered_to), needed)
     return needed
 
 
-def first_observed(index: Index, definition: Definition, anchor: Anchor, rows: Ints) -> Times:
+def first_observed(
+    index: Index, definition: Definition, anchor: Anchor, rows: Ints, clusters: Ints | None = None
+) -> Times:
     """When each of the rows reached the anchor's threshold in all its dated parts; NaT if none is dated.
 
-    A row with too few dated observations reached it at the last of them.
+    A row with too few dated observations reached it at the last of them. `clusters` is as in `anchor_patients`.
     """
     reached = np.full(len(rows), "NaT", "datetime64[s]")
     for pattern in anchor.patterns:
         holders, times = _observations(index, definition, anchor, pattern)
         dated = pd.Series(times, holders).dropna().sort_values()
-        needed = dated.groupby(level=0).head(threshold_range(anchor.certainty)[1])
+        thresholds = _usual_thresholds(anchor.certainty, dated.index.to_numpy(), clusters)
+        needed = dated[dated.groupby(level=0).cumcount().to_numpy() < thresholds]
         reached = np.fmax(reached, needed.groupby(level=0).max().reindex(rows).to_numpy("datetime64[s]"))
     return reached
 

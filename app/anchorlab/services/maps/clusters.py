@@ -79,6 +79,12 @@ def clustering_of(workspace: Workspace, cohort: Cohort, definition: Definition) 
     return None
 
 
+def clusters_of(workspace: Workspace, cohort: Cohort, definition: Definition) -> Ints | None:
+    """Each patient's cluster in a definition's clustering, if it has one that is here. Shape: [row]."""
+    clustering = clustering_of(workspace, cohort, definition)
+    return clustering.clusters if clustering else None
+
+
 def cluster_rule_of(workspace: Workspace, cohort: Cohort, definition: Definition) -> ClusterRule | None:
     """The rule that gives any record its cluster in a definition's clustering, if it has one and the map has a rule."""
     if (clustering := clustering_of(workspace, cohort, definition)) is None:

@@ -14,7 +14,7 @@ from anchorlab.services.base.workspace import Workspace
 from anchorlab.services.cohorts.indexing.indexes import open_index
 from anchorlab.services.cohorts.scopes import WindowEffect, window_effect
 from anchorlab.services.imports.saved_mappings import left_out_notice
-from anchorlab.services.maps.clusters import clustering_of, has_cluster_thresholds, list_clusters
+from anchorlab.services.maps.clusters import clustering_of, clusters_of, has_cluster_thresholds, list_clusters
 from anchorlab.services.phenotypes.other_names import with_other_names
 from anchorlab.services.phenotypes.phenotypes import edit_definition
 from anchorlab.store.cohorts import Cohort
@@ -31,8 +31,7 @@ class UselessAnchorError(UserError):
 
 def anchoring_of(workspace: Workspace, cohort: Cohort, definition: Definition) -> Anchoring:
     """Whom a definition anchors in a cohort."""
-    clustering = clustering_of(workspace, cohort, definition)
-    return anchor_patients(open_index(workspace, cohort).index, definition, clustering.clusters if clustering else None)
+    return anchor_patients(open_index(workspace, cohort).index, definition, clusters_of(workspace, cohort, definition))
 
 
 def anchor_advice(workspace: Workspace, cohort: Cohort, definition: Definition, anchor: Anchor) -> Advice | None:

@@ -61,9 +61,9 @@ def prepare_onsets(workspace: Workspace, phenotype_id: int, progress: Progress =
 
     def of_list() -> Occurrences:
         has = selected_rows(fit, chosen_cutoff(workspace, phenotype_id))
-        rows, index = np.flatnonzero(has), open_index(workspace, cohort).index
+        rows = np.flatnonzero(has)
         evidence = evidence_of(workspace, cohort, fit, rows)
-        return Occurrences(has, rows, first_evidence_times(index, fit.definition, rows, evidence))
+        return Occurrences(has, rows, first_evidence_times(workspace, cohort, fit.definition, rows, evidence))
 
     load_or_build(Occurrences, folder, of_list)
     for release in list_releases(workspace, phenotype):
@@ -84,7 +84,7 @@ def _of_release(workspace: Workspace, cohort: Cohort, released: Released, progre
             met = [anchors[reason.text] for reason in reasons if reason.kind == "anchor"]
             terms = {reason.text: reason.weight or 0 for reason in reasons if reason.kind in ("term", "near miss")}
             evidence.append(met or strongest_terms(definition, terms))
-    return Occurrences(has, rows, first_evidence_times(index, definition, rows, evidence))
+    return Occurrences(has, rows, first_evidence_times(workspace, cohort, definition, rows, evidence))
 
 
 def _folder(workspace: Workspace, cohort: Cohort, phenotype: Phenotype, source: Release | str) -> Path:

@@ -18,6 +18,7 @@ from anchorlab.core.ranking.explain import explain_rows
 from anchorlab.services.base.spreadsheets import to_csv, to_xlsx
 from anchorlab.services.base.workspace import Workspace
 from anchorlab.services.cohorts.indexing.indexes import open_features, open_index
+from anchorlab.services.maps.clusters import clusters_of
 from anchorlab.services.phenotypes.cutoffs import chosen_cutoff, selected_by
 from anchorlab.services.phenotypes.fits import Fit, current_fit
 from anchorlab.services.phenotypes.labels import labels_of
@@ -84,7 +85,9 @@ def export_selected(workspace: Workspace, cohort: Cohort, phenotype: Phenotype, 
 
     if format_ == "omop":
         check_person_ids(workspace, cohort, index, rows)
-        starts = first_evidence_times(index, fit.definition, rows, evidence_of(workspace, cohort, fit, rows))
+        starts = first_evidence_times(
+            workspace, cohort, fit.definition, rows, evidence_of(workspace, cohort, fit, rows)
+        )
         return named(to_csv(omop_table(index, rows, starts, phenotype.id)), "cohort.csv", "text/csv")
     table = selected_table(workspace, cohort, phenotype, fit, rows)
     if format_ == "csv":
@@ -127,15 +130,19 @@ def term_as_anchor(term: str, scope: Scope) -> Anchor:
     return Anchor(term, scope=scope, also_counts=("uncertain",))
 
 
-def first_evidence_times(index: Index, definition: Definition, rows: Ints, evidence: list[list[Anchor]]) -> Times:
+def first_evidence_times(
+    workspace: Workspace, cohort: Cohort, definition: Definition, rows: Ints, evidence: list[list[Anchor]]
+) -> Times:
     """For each of the rows, when any of its evidence first counts; NaT if all of that is undated."""
+    index, clusters = open_index(workspace, cohort).index, clusters_of(workspace, cohort, definition)
     holders = defaultdict(list)
     for position, anchors in enumerate(evidence):
         for anchor in anchors:
             holders[anchor].append(position)
     first = np.full(len(rows), "NaT", "datetime64[s]")
     for anchor, positions in holders.items():
-        first[positions] = np.fmin(first[positions], first_observed(index, definition, anchor, rows[positions]))
+        observed = first_observed(index, definition, anchor, rows[positions], clusters)
+        first[positions] = np.fmin(first[positions], observed)
     return first
 
 
@@ -150,7 +157,7 @@ def selected_table(workspace: Workspace, cohort: Cohort, phenotype: Phenotype, f
         verdict=_verdicts(index, labels_of(workspace, phenotype.id), rows),
         basis=np.select([fit.labels[rows] != 0, anchored], ["review", "anchor"], "model"),
         evidence=["; ".join(map(str, anchors)) for anchors in evidence],
-        first_evidence=first_evidence_times(index, fit.definition, rows, evidence),
+        first_evidence=first_evidence_times(workspace, cohort, fit.definition, rows, evidence),
     )
     return _marking_vetoes(table, fit, rows)
 
