@@ -1,10 +1,12 @@
-"""The other names that the ontology has for exactly the same finding."""
+"""The other names that the ontology has for a finding."""
 
 import numpy as np
 
 from anchorlab.core.knowledge.meanings import Knowledge
 
 _SAME_TEXT = 0.97  # the encoder is quantised, so one text's vector differs a little from batch to batch
+_LONGEST_ABBREVIATION = 5  # letters
+_MOST_WORDS = 5  # of a name; a description also holds a definition
 
 
 def exact_synonyms(knowledge: Knowledge, name: str) -> list[str]:
@@ -19,3 +21,10 @@ def exact_synonyms(knowledge: Knowledge, name: str) -> list[str]:
         if name in exact:
             return [text for text in exact if text != name]
     return []
+
+
+def findings_also_called(knowledge: Knowledge, name: str) -> list[str]:
+    """The full names of the findings that have this lower-case name as a synonym of any kind, or an abbreviation."""
+    described = (text.split("; ") for text in knowledge.ontology.descriptions if name in text)
+    others = (text for texts in described if name in texts[1:] for text in texts if text != name)
+    return [text for text in others if len(text) > _LONGEST_ABBREVIATION and len(text.split()) <= _MOST_WORDS]

@@ -1,39 +1,40 @@
-"""From a condition's name to what a cohort may call it, and to the drugs that go with it."""
+"""From a condition's name to what a cohort may call it, and whether a title means the same."""
 
 import re
 from dataclasses import dataclass
-
-import numpy as np
+from functools import lru_cache
+from typing import Literal, TypeAlias
 
 from anchorlab.core.arrays import Bools
 from anchorlab.core.features.ngrams import MIN_PATIENTS
-from anchorlab.core.features.presence import held
-from anchorlab.core.features.similarity import poisson_llr, top_k
-from anchorlab.core.features.structured import structured_pattern
-from anchorlab.core.index.codes import is_drug_source
+from anchorlab.core.index.icd import is_diagnosis_source
 from anchorlab.core.index.index import Index
-from anchorlab.core.index.query import Code, Words, tidy, write_words
+from anchorlab.core.index.query import Words, tidy, write_words
 from anchorlab.core.index.search import find_words
 from anchorlab.core.knowledge.meanings import Knowledge, is_readable
-from anchorlab.core.knowledge.synonyms import exact_synonyms
-from anchorlab.core.models.training_set import TrainingSet
+from anchorlab.core.knowledge.synonyms import exact_synonyms, findings_also_called
 from anchorlab.core.ranking.anchor_advice import respellings
 from anchorlab.core.text.stop_words import stop_words
 from anchorlab.core.text.tokenizer import is_word, tokenize, without_accents
 
-_SPELLINGS = 3
+# How a code stands to a name. "listed" is one that ICD files the name under, and "like" merely has its words.
+Match: TypeAlias = Literal["same", "kind", "listed", "like"]
+
+_SPELLINGS, _RELATED_NAMES = 3, 6
 _A_SLIP = 0.8  # the share of letters in common
 _SHORTEST_INFLECTED = 4  # letters; a shorter word is mostly an abbreviation, and "ms" is no plural of "m"
 _ENRICHED = 2  # times as common among the anchored as among everyone
 _CLOSELY = 5  # times; conditions that merely share their risk factors reach two or three
-_USUAL_ENOUGH = 0.05  # the share of the anchored who have a drug
-_BEYOND_CHANCE = 5  # a log-likelihood ratio; about p < 0.001
 # What a code's title can add to a name without naming anything else.
 _FILLERS = frozenset({"unspecified", "nos", "organism", "essential", "site", "not", "specified", "of", "the"})
 _GRADES = frozenset({"mild", "moderate", "severe", "acute", "subacute", "chronic", "recurrent", "persistent"}) | {
     *("paroxysmal", "left", "right", "bilateral", "and", "on", "or")
 }
 _CAUSE_OR_COMPLICATION = re.compile(r"\b(?:with|without|due to)\b", re.IGNORECASE)
+_LEFT_OPEN = re.compile(r", [^,]*unspecified[^,]*$", re.IGNORECASE)  # as in ", episode of care unspecified"
+_NOT_THE_PATIENTS_OWN = re.compile("allerg|intoleran|family|sensitiv|suscept")  # in the name of a source
+_INITIALS = range(3, 6)  # letters; two could stand for too much
+_RULED_OUT = re.compile(r"\b(?:without|not)\b[^,]*", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,7 @@ class Wording:
     text: str  # as an anchor
     reason: str
     is_name: bool  # it means just what the name does, and not something broader, narrower or merely alike
+    is_related: bool = False  # the name is an abbreviation of it, or a loose synonym
 
 
 def words_of(text: str) -> list[str]:
@@ -61,10 +63,15 @@ def wordings_of(index: Index, name: str, knowledge: Knowledge | None) -> list[Wo
         return []
     wordings = [Wording(plain if re.fullmatch(r"\w[\w '’-]*", plain) else write_words(tokens), "the name", True)]
     wordings += [Wording(write_words(form), "a form of the name", True) for form in _forms(index, tokens)]
+    related = _titles_with_initials(index, plain)[:_RELATED_NAMES]
     if knowledge and is_readable(" ".join(words), index.languages):
         synonyms = (exact_synonyms(knowledge, " ".join(form)) for form in (words, *_forms(index, words)))
-        for synonym in filter(words_of, next(filter(None, synonyms), [])):
+        exact = next(filter(None, synonyms), [])
+        for synonym in filter(words_of, exact):
             wordings.append(Wording(write_words(tokenize(synonym)), "a medical synonym", True))
+        related += [] if exact else findings_also_called(knowledge, " ".join(words))[:_RELATED_NAMES]
+    for text in dict.fromkeys(write_words(words_of(text)) for text in related):
+        wordings.append(Wording(text, "what it may stand for", False, is_related=True))
     for aside in filter(words_of, re.findall(r"\((.*?)\)", name)):
         wordings.append(Wording(write_words(words_of(aside)), "part of the name", False))
     telling = [word for word in words if word not in stop_words(index.languages) and is_word(word)]
@@ -85,14 +92,28 @@ def is_same_name(first: str, second: str) -> bool:
 
 
 def holds_name(text: str, name: str) -> bool:
-    """Whether a text has all the words of a name."""
-    return _essence(text) >= _essence(name) != set()
+    """Whether a text has all the words of a name, if only in an aside such as "[HIV]"."""
+    return _essence(re.sub(r"[()\[\]]", " ", text)) >= _essence(name) != set()
 
 
 def is_kind_of(title: str, name: str) -> bool:
     """Whether a title adds to a name only a grade, a side, a cause or a complication, as "Severe sepsis" does."""
-    head = _CAUSE_OR_COMPLICATION.split(title, maxsplit=1)[0]
-    return holds_name(head, name) and _essence(head) - _essence(name) <= _GRADES
+    head = _essence(_CAUSE_OR_COMPLICATION.split(_LEFT_OPEN.sub("", title), maxsplit=1)[0])
+    return head >= _essence(name) != set() and head - _essence(name) <= _GRADES
+
+
+def match_of(title: str, name: str) -> Match | None:
+    """How a code's title stands to a name. None if it lacks the name, or rules it out, as "without coma" does."""
+    if is_same_name(title, name):
+        return "same"
+    if is_kind_of(title, name):
+        return "kind"
+    return "like" if holds_name(title if _RULED_OUT.search(name) else _RULED_OUT.sub(" ", title), name) else None
+
+
+def may_hold_name(text: str, name: str) -> bool:
+    """A quick test of a long, lower-case text. If it fails, no part of the text holds the name."""
+    return all(word in text or _british(word) in text for word in _essence(name))
 
 
 def is_unrelated(holders: Bools, named: Bools) -> bool:
@@ -106,32 +127,19 @@ def goes_closely_with(holders: Bools, named: Bools) -> bool:
     return bool((holders & named).sum() >= max(1, _CLOSELY * holders.sum() * named.mean()))
 
 
-def drugs_given_with(training_set: TrainingSet, count: int) -> list[int]:
-    """The terms for the drugs that the anchored have far more often than others, each drug once."""
-    vocabulary, known, anchored = training_set.vocabulary, training_set.knowledge, training_set.anchored
-    drug = known.terms.drug if known else np.full(len(vocabulary.names), -1)
-    is_drug = drug >= 0
-    for term in range(vocabulary.n_text_terms, len(is_drug)):
-        source = structured_pattern(vocabulary.names[term]).source
-        is_drug[term] = is_drug_source(source) and not is_dose_or_product(training_set, term)
-    terms = np.flatnonzero(is_drug)
-    holders = held(training_set.features.by_term[:, terms])
-    seen, expected = anchored.astype(float) @ holders, holders.sum(axis=0) * anchored.mean()
-    fewest = max(MIN_PATIENTS, _USUAL_ENOUGH * anchored.sum())
-    surprise = poisson_llr(seen, expected) * (seen >= np.maximum(_ENRICHED * expected, fewest))
-    chosen: dict[int | str, int] = {}
-    for term in terms[top_k(surprise * (surprise > _BEYOND_CHANCE), 10 * count)].tolist():
-        chosen.setdefault(int(drug[term]) if drug[term] >= 0 else vocabulary.texts[term].partition(" ")[0], term)
-    return list(chosen.values())[:count]
+def is_patients_own(source: str) -> bool:
+    """Whether a source tells what the patient has, unlike one of allergies, relatives or a germ's sensitivities."""
+    return not _NOT_THE_PATIENTS_OWN.search(source)
 
 
-def is_dose_or_product(training_set: TrainingSet, term: int) -> bool:
-    """Whether a term is a drug's dose, or a product's number in a cohort that also has its drugs by name."""
-    if term < training_set.vocabulary.n_text_terms:
-        return False
-    pattern = structured_pattern(training_set.vocabulary.names[term])
-    has_names = "drug" in training_set.index.events.sources
-    return is_drug_source(pattern.source) and (not isinstance(pattern, Code) or (has_names and pattern.code.isdigit()))
+def _titles_with_initials(index: Index, name: str) -> list[str]:
+    """The cohort's titles of diagnoses that a name may abbreviate, as "uti" does "Urinary tract infection, site …"."""
+    if not name.isalpha() or len(name) not in _INITIALS:
+        return []
+    events = index.events
+    codes = (code for source in events.sources if is_diagnosis_source(source) for code in events.codes_of(source))
+    heads = {events.descriptions[code].lower().partition(",")[0] for code in codes}
+    return sorted(head for head in heads if "".join(word[0] for word in head.split()) == name)
 
 
 def _forms(index: Index, tokens: list[str]) -> list[list[str]]:
@@ -161,8 +169,9 @@ def _british(word: str) -> str:
     return re.sub(r"^(?=edema|esophag)|(?:(?<=rrh)|(?<=pn))(?=ea$)", "o", word)
 
 
-def _essence(name: str) -> set[str]:
+@lru_cache(maxsize=10_000)
+def _essence(name: str) -> frozenset[str]:
     """Its telling words. "(primary)" and "[dysrhythmia]" in a code's title are asides."""
     words = words_of(re.sub(r"[(\[].*?[)\]]", " ", without_accents(name)))
     plain = (_american(word) for word in words if word not in _FILLERS)
-    return {word.removesuffix("s") if len(word) > _SHORTEST_INFLECTED else word for word in plain}
+    return frozenset(word.removesuffix("s") if len(word) > _SHORTEST_INFLECTED else word for word in plain)

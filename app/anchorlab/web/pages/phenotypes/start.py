@@ -11,7 +11,8 @@ from anchorlab.core.anchors.definition import Anchor, Period
 from anchorlab.core.anchors.describe import conditions_of
 from anchorlab.core.prose import counted
 from anchorlab.services.phenotypes.anchors import anchoring_of
-from anchorlab.services.teach.first_anchors import Offers, add_chosen, offers_for, previews_of, with_chosen
+from anchorlab.services.teach.first_anchors.offers import Offers, add_chosen, offers_for, with_chosen
+from anchorlab.services.teach.first_anchors.previews import previews_of
 from anchorlab.web.access import Who, allow, audit_detail
 from anchorlab.web.dependencies import Author, Text, TheWorkbench
 from anchorlab.web.responses import go_to, render

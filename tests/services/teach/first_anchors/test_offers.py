@@ -6,7 +6,7 @@ import pytest
 from anchorlab.core.anchors.definition import Anchor, Certainty, Definition
 from anchorlab.services.imports.add_records import import_records
 from anchorlab.services.phenotypes.phenotypes import create_phenotype, get_phenotype
-from anchorlab.services.teach.first_anchors import offers_for
+from anchorlab.services.teach.first_anchors.offers import offers_for
 from anchorlab.services.teach.questions import up_to_date
 from anchorlab.services.validation.samples import draw_sample
 from anchorlab.services.workbench.state import open_workbench
@@ -64,7 +64,7 @@ def test_only_what_names_the_condition_is_ticked(workspace):
     look_up = looker(workspace, NOTES, EVENTS)
     assert look_up("Anemia")[0] == look_up("anaemia")[0] == {"anemia", "anaemia"}
     assert look_up("Seizures")[0] == {"seizures", "seizure"}
-    assert look_up("Hypertension (pilot)") == ({"hypertension", "icd9:401.9"}, {"icd9:572.3"})
+    assert look_up("Hypertension (pilot)") == ({"hypertension", "icd9:401*"}, {"icd9:572.3"})
     assert look_up("Diabetes") == ({"type 2 diabetes", "icd9:250.*"}, {"diabetes", "drug:glipizide*"})
     assert look_up("Diabetes insipidus") == ({"diabetes insipidus"}, {"diabetes"})
     assert look_up("Warfarin") == ({"drug:Warfarin"}, {"allergy:Warfarin"})
@@ -124,3 +124,50 @@ def test_nobody_who_awaits_a_blind_review_is_quoted(workspace, cohort, phenotype
     assert offers_for(state, "nausea", "tester").offers[0].preview.examples
     draw_sample(workspace, cohort, phenotype.id, cohort.counts["rows"], 0, None, "sealed")
     assert not offers_for(state, "nausea", "tester").offers[0].preview.examples
+
+
+def test_icd_codes_are_found_by_their_other_names_and_as_groups(workspace):
+    nine = ("038.9", "038.42", "995.91", "428.0", "428.22", "402.90", "402.91", "780.39")
+    events = [("icd9", code, "", "") for code in nine] + [("icd10", code, "", "") for code in ("I63.9", "B20")]
+    look_up = looker(workspace, events=events)
+    assert look_up("Sepsis")[0] == {"icd9:038*", "icd9:995.91"}
+    assert look_up("Heart failure") == ({"icd9:428*"}, {"icd9:402.91"})
+    assert look_up("Seizure") == (set(), {"icd9:780.39"})
+    assert look_up("Stroke") == (set(), {"icd10:I63.9"})
+    assert look_up("HIV") == (set(), {"icd10:B20"})
+
+
+def test_a_cohort_that_never_names_the_condition_offers_what_goes_with_it(workspace, knowledge):
+    events = []
+    for number in range(80):
+        is_case = number < 12
+        codes = [("lab", "creatinine", str(5 + number if is_case else number / 100)), ("drug", "paracetamol", "")]
+        if is_case:
+            codes += [("procedure", "hemodialysis", ""), ("drug", "sevelamer", ""), ("drug", "x123", "")]
+        else:
+            codes += [("procedure", "hip replacement", "")] if number % 3 == 0 else []
+        events += [{"patient_id": f"p{number}", "source": s, "code": c, "value": v} for s, c, v in codes]
+    cohort = import_records(workspace, "unit", records_of({}, events)).cohort
+    state = open_workbench(workspace, cohort, create_phenotype(workspace, cohort, "New", Definition(), "tester"))
+
+    offers = offers_for(state, "Kidney failure", "tester").offers
+    assert not any(offer.ticked for offer in offers)
+    assert [(offer.kind, offer.anchor.text.partition(">")[0]) for offer in offers] == [
+        ("code", "procedure:hemodialysis"),
+        ("drug", "drug:sevelamer"),
+        ("test", "lab:creatinine"),
+    ]
+    assert not offers_for(state, "Tax return", "tester").offers
+
+
+def test_an_abbreviation_leads_to_its_codes_unticked(workspace, knowledge):
+    look_up = looker(workspace, NOTES, [("icd10", "I50.9", "", ""), ("icd10", "N39.0", "", "")])
+    assert look_up("CHF") == (set(), {"icd10:I50*"})
+    assert look_up("UTI") == (set(), {"icd10:N39.0"})
+
+
+def test_a_name_with_nothing_ticked_shows_other_ways_to_start(workspace, cohort):
+    client = Site(workspace).person("editor", "editor", cohort)
+    for name, is_stuck in (("Scurvy", True), ("Delirium", False)):
+        url = client.post(f"/cohorts/{cohort.id}/phenotypes", data={"name": name}).headers["location"]
+        assert ("Other ways to start" in client.get(url).text) == is_stuck

@@ -1,0 +1,1 @@
+"""Offer a phenotype its first anchors, from the condition's name."""
