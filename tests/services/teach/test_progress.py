@@ -44,6 +44,9 @@ def test_an_anchor_that_is_often_wrong_leads_to_its_own_check_up(workspace, coho
         up_to_date(workspace, cohort, phenotype.id)
     page = client.get(url).text
     assert "“confused” may often be wrong: 3 of the 3" in page and "haloperidol" not in page
+    assert (
+        "“confused” may often be wrong: 3 of the 3" in up_to_date(workspace, cohort, phenotype.id).fit.ranking.caution
+    )
     sheet = client.get(re.search(r'hx-get="(.+?)"', page)[1]).text
     assert ">confused<" in sheet and "haloperidol" not in sheet
 

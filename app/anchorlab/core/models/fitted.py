@@ -25,6 +25,5 @@ class Fitted:
     terms: Ints  # [model term before the searched ones] its column in the features
     searched: sp.csc_array | None = None  # [row, searched term] cells
     wordings: OtherWordings | None = None  # None unless the method learns from answers about terms
-    caution: str | None = None  # why the list cannot be trusted as it stands
     why_scores_are_low: str | None = None  # if there was little to learn from; shown if no score selects anybody
     knowledge: str = ""  # the name of the medical knowledge, if it was used

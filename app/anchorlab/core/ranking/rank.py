@@ -21,6 +21,7 @@ from anchorlab.core.models.methods import method_named
 from anchorlab.core.models.solver import on_one_thread
 from anchorlab.core.models.training_set import TooLittleError, TrainingSet, make_training_set
 from anchorlab.core.models.two_view.nearest_terms import nearest_terms
+from anchorlab.core.ranking.doubtful_anchors import doubtful_anchors
 from anchorlab.core.ranking.order import Boundary, Tier, sort_keys
 from anchorlab.core.ranking.questions import Outlook, PatientBeliefs, Question, ask, unanswered
 
@@ -101,6 +102,9 @@ def rank(
     )
     questions, outlook = ask(training_set, model, fitted.wordings, beliefs)
     adds_patients = (beliefs.selected & (keys.tier == Tier.UNANCHORED)).any()
+    caution = None if adds_patients else fitted.why_scores_are_low
+    if doubtful := doubtful_anchors(definition, anchoring, labels):
+        caution = f"{doubtful[0].warning(index.unit)} It may need a threshold, a scope or a veto."
     return Ranking(
         order=keys.order(),
         score=capped(strength, seen.anchored),
@@ -111,7 +115,7 @@ def rank(
             fitted.terms, searched.tocsr(), lengths.astype(np.float32), *near_misses(definition, seen, contributions)
         ),
         wordings=fitted.wordings or nearest_terms(training_set),
-        caution=fitted.caution or (None if adds_patients else fitted.why_scores_are_low),
+        caution=caution,
         knowledge=fitted.knowledge,
         questions=questions,
         outlook=outlook,

@@ -14,6 +14,7 @@ from anchorlab.core.index.codes import named_codes
 from anchorlab.core.index.index import Index
 from anchorlab.core.index.query import Code, Range, Words, parse
 from anchorlab.core.prose import counted
+from anchorlab.core.ranking.doubtful_anchors import DoubtfulAnchor, doubtful_anchors
 from anchorlab.core.ranking.questions import Question
 from anchorlab.core.sharing.local_synonyms import title_of
 from anchorlab.services.base.workspace import Workspace
@@ -58,6 +59,14 @@ def up_to_date(workspace: Workspace, cohort: Cohort, phenotype_id: int) -> Workb
     fit_row, fit = current_fit(workspace, cohort, phenotype_id)
     phenotype, index = get_phenotype(workspace, phenotype_id), open_index(workspace, cohort).index
     return WorkbenchState(workspace, cohort, phenotype, index, fit_row, fit)
+
+
+def anchors_to_narrow(state: WorkbenchState) -> list[DoubtfulAnchor]:
+    """The anchors that are often wrong, apart from any that has been changed since the fit."""
+    if (fit := state.fit) is None:
+        return []
+    doubtful = doubtful_anchors(fit.definition, fit.anchoring, fit.labels)
+    return [each for each in doubtful if each.anchor in state.phenotype.definition.anchors]
 
 
 def held_back(state: WorkbenchState, user: str) -> set[Ids]:

@@ -14,7 +14,7 @@ from anchorlab.core.models.fitted import Fitted
 from anchorlab.core.models.linear import Model, length_scale, strongest
 from anchorlab.core.models.term_answers import answered_terms
 from anchorlab.core.models.training_set import TrainingSet
-from anchorlab.core.models.two_view.cautions import doubtful_anchors, little_to_learn
+from anchorlab.core.models.two_view.cautions import little_to_learn
 from anchorlab.core.models.two_view.evidence import CohortEvidence, gather_evidence
 from anchorlab.core.models.two_view.label_feedback import Beliefs, Reviewed, learn_from_labels
 from anchorlab.core.models.two_view.parameters import FittedNumbers, Parameters, shipped_numbers
@@ -81,7 +81,6 @@ def _weigh_evidence(training_set: TrainingSet, evidence: CohortEvidence, paramet
     return replace(
         fitted,
         wordings=other_wordings(evidence, verdicts, parameters),
-        caution=doubtful_anchors(training_set),
         why_scores_are_low=little_to_learn(taught, record),
         knowledge=known.knowledge.name if known else "",
     )

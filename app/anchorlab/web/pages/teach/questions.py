@@ -4,13 +4,13 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, Form, Request, Response
 
+from anchorlab.core.anchors.checkup import anchor_key
 from anchorlab.core.anchors.definition import Answer
 from anchorlab.services.phenotypes.fits import knowledge_notice
 from anchorlab.services.review.checkup import anchor_with_key
 from anchorlab.services.teach.answers import GivenAnswer, take_back
 from anchorlab.services.teach.cards import PatientCard, answer_card, answer_for, next_card
-from anchorlab.services.teach.doubtful_anchors import doubtful_anchors
-from anchorlab.services.teach.questions import progress_in_words, teaching_progress, why_no_question
+from anchorlab.services.teach.questions import anchors_to_narrow, progress_in_words, teaching_progress, why_no_question
 from anchorlab.web.access import Who, allow, audit_detail
 from anchorlab.web.dependencies import Author, ThePhenotype, TheWorkbench
 from anchorlab.web.responses import render
@@ -88,7 +88,7 @@ def progress(request: Request, state: TheWorkbench) -> Response:
         progress=current,
         words=progress_in_words(current, state.cohort.unit),
         caution=state.fit.ranking.caution,
-        doubtful=doubtful_anchors(state),
+        doubtful={anchor_key(each.anchor): each for each in anchors_to_narrow(state)[:2]},
         lacking=knowledge_notice(state.workspace, state.cohort, state.fit),
     )
 
