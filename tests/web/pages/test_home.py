@@ -1,3 +1,6 @@
+import html
+import re
+
 import pytest
 
 from anchorlab.core.anchors.definition import Anchor, Definition
@@ -6,8 +9,9 @@ from anchorlab.services.teach.answers import GivenAnswer, save_answers
 from anchorlab.services.teach.questions import teaching_progress, up_to_date
 from anchorlab.services.validation.estimates import validate
 from anchorlab.services.validation.samples import draw_sample
+from anchorlab.services.validation.sheets import record_sheet
 from tests.support.people import Site
-from tests.support.sampling import answer_all
+from tests.support.sampling import answer_all, verdicts_for, write_sheet
 
 
 @pytest.mark.parametrize("database_url", [None])
@@ -38,6 +42,15 @@ def test_the_home_page_follows_a_phenotype_along_its_path(workspace, cohort, war
     ppv, sensitivity = (f"{100 * figures[name].low:.0f}–{figures[name].high:.0%}" for name in ("ppv", "sensitivity"))
     assert f"{ppv} of the list are cases" in row() and f"finds {sensitivity} of all cases" in row()
     assert "See the results" in row()
+
+    patient, verdict = verdicts_for(workspace, sample, ward.cases["delirium"])[0]
+    sheet = write_sheet(workspace.home / "other.csv", [(patient, "no" if verdict == "yes" else "yes")])
+    record_sheet(workspace, cohort, phenotype.id, sheet, "second reader", "second", sample)
+    assert "Settle the disagreements" in row() and "1 disagreement left out" in row()
+    assert "Settling disagreements" in client.get(html.unescape(re.search(r'"button" href="(.+?)"', row())[1])).text
+    record_sheet(workspace, cohort, phenotype.id, sheet, "third reader", "final", sample)
+    assert "See the results" in row() and "disagreement" not in row()
+
     everyone = draw_sample(workspace, cohort, phenotype.id, state.index.size, 0, None, "sealed")
     answer_all(workspace, cohort, everyone, ward.cases["delirium"])
     exact = validate(workspace, cohort, state.phenotype, everyone).views["model"]["ppv"].estimate

@@ -12,7 +12,7 @@ from anchorlab.services.validation.samples import answered_samples, list_samples
 from anchorlab.services.workbench.path import stages_done
 from anchorlab.services.workbench.state import WorkbenchState
 
-NextStep: TypeAlias = Literal["describe", "teach", "check", "finish_check", "check_again", "use"]
+NextStep: TypeAlias = Literal["describe", "teach", "check", "finish_check", "settle", "check_again", "use"]
 
 
 @dataclass(frozen=True)
@@ -24,6 +24,8 @@ class Standing:
     unreviewed: int  # the patients of that sample, or of a first one, who still lack a verdict
     outdated: bool  # the list has changed since the sample was drawn
     next_step: NextStep
+    sample_number: int | None = None  # of that sample
+    disputed: int = 0  # its patients on whom the reviewers still disagree
 
 
 def standing_of(state: WorkbenchState) -> Standing:
@@ -42,4 +44,7 @@ def standing_of(state: WorkbenchState) -> Standing:
         return Standing(selected, None, unreviewed, False, "finish_check")
     outdated = bool(changes_since(workspace, state.cohort, phenotype, review))
     figures = estimate_proportions(review.decided()[1])
-    return Standing(selected, figures, 0, outdated, "check_again" if outdated else "use")
+    # An outdated sample is replaced, so settling it would be work in vain.
+    disputed = review.tally["disputed"]
+    next_step = "check_again" if outdated else "settle" if disputed else "use"
+    return Standing(selected, figures, 0, outdated, next_step, review.sample.number, disputed)
