@@ -216,3 +216,17 @@ def test_any_small_cohort_is_ranked_in_full_and_scored_alike_by_its_model(patien
         assert read_index(ranking.model, index, learned.definition).score(learned.anchoring) == pytest.approx(
             ranking.score, abs=1e-9
         )
+
+
+def test_chinese_terms_are_named_as_they_are_written_and_scored_alike_by_the_model():
+    dice = random.Random(0)
+
+    def notes(name, count, text):
+        routine = ("".join(chr(0x5000 + dice.randrange(300)) for _ in range(30)) for _ in range(count))
+        return {f"{name}{number:03}": f"{text}。{rest}。" for number, rest in enumerate(routine)}
+
+    learned = learn(notes("a", 30, "癫痫。抽搐") | notes("b", 10, "抽搐") | notes("c", 300, "咳嗽"), "癫痫")
+    assert "抽搐" in learned.vocabulary.names and "抽 搐" in learned.vocabulary.texts
+    assert "抽搐" in learned.terms and not any(" " in name for name in learned.vocabulary.names)
+    scores = read_index(learned.ranking.model, learned.index, learned.definition).score(learned.anchoring)
+    assert scores == pytest.approx(learned.ranking.score, abs=1e-9)

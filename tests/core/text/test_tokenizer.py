@@ -83,3 +83,16 @@ def test_the_usual_spellings_of_a_word_give_the_same_tokens(spellings):
 
 def test_a_dot_after_a_letter_still_ends_a_sentence():
     assert "." in tokenizer.tokenize("No hepatitis C. Diabetes is controlled")
+
+
+@pytest.mark.parametrize(
+    "written", ["胸痛", "2型糖尿病", "アレルギー性鼻炎", "ct检查", "ปวดหัว", "가슴 통증", "côté droit"]
+)
+def test_tokens_are_joined_as_they_are_written(written):
+    assert tokenizer.join_tokens(tokenizer.tokenize(written)) == written
+
+
+@given(st.lists(st.sampled_from([*"ab1é痛がー한ปัໜ ,。", "38.5", "दर्द"]), max_size=12).map("".join))
+def test_joined_tokens_come_apart_again(text):
+    tokens = tokenizer.tokenize(text)
+    assert tokenizer.with_token_spaces(tokenizer.join_tokens(tokens)).split() == tokens

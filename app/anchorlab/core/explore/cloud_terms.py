@@ -20,6 +20,7 @@ from anchorlab.core.features.vocabulary import Vocabulary
 from anchorlab.core.index.codes import is_drug_source
 from anchorlab.core.index.index import Index
 from anchorlab.core.index.query import Code, Range, write_words
+from anchorlab.core.text.tokenizer import join_tokens
 
 _COMMON_WORDS, _SHORTEST_MISSPELT, _FAR_COMMONER = 2_000, 5, 30
 _LIMIT = re.compile(r"[<>]=?[^<>]*$")
@@ -104,7 +105,7 @@ def words_and_phrases(
     for ngram, is_stock in zip(ngrams.tolist(), stock.tolist(), strict=True):
         words = [tokens[token] for token in ngram if token != PAD]
         meaning = " ".join(tokens[token] for token in ngram if token != PAD and telling[token])
-        terms.append(Term(write_words(words), " ".join(words), meaning, is_stock))
+        terms.append(Term(write_words(words), join_tokens(words), meaning, is_stock))
     return terms, counts.sqrt()
 
 

@@ -10,6 +10,7 @@ from anchorlab.core.arrays import Floats, Ints
 from anchorlab.core.explore.cloud_terms import TermSums
 from anchorlab.core.explore.clustering import MOST_CLUSTERS, NO_CLUSTER
 from anchorlab.core.explore.placement import Placement
+from anchorlab.core.text.tokenizer import with_token_spaces
 
 Weighing: TypeAlias = Literal["distinctive", "typical"]
 
@@ -83,7 +84,7 @@ def _distinctiveness(inside: Floats, outside: Floats, relative_size: float) -> F
 def _without_repeats(sums: TermSums, scores: Floats, weights: Floats) -> dict[int, float]:
     """The terms by score. "hearing aid" takes the place of "aid", and "effusions" gives way to "effusion"."""
     candidates = _heaviest(scores, _CANDIDATES)
-    texts = {term: " " + sums.anchors[term].strip('"') + " " for term in candidates}
+    texts = {term: " " + with_token_spaces(sums.anchors[term].strip('"')) + " " for term in candidates}
     longest_first = sorted(candidates, key=lambda term: -texts[term].count(" "))
     chosen: dict[int, float] = {}
     meanings, uses = set(), Counter[str]()

@@ -24,6 +24,7 @@ from anchorlab.core.index import long_arrays
 from anchorlab.core.index.index import Index, Progress
 from anchorlab.core.index.long_arrays import on_cores, run_batches
 from anchorlab.core.index.pieces import ids_of, renumbering
+from anchorlab.core.text.tokenizer import with_token_spaces
 
 
 def learn_terms(
@@ -127,7 +128,8 @@ def _with_neighbours_renumbered(contexts: sp.csc_array, token_of: Ints, size: in
 
 def _ngrams_named(index: Index, names: Sequence[str]) -> Ints:
     """The terms as rows of token ids, in the order in which `choose_ngrams` gives them."""
-    phrases = ([index.stream.id_of(token) for token in name.strip('"').split(" ")] for name in names)
+    spaced = (with_token_spaces(name.strip('"')) for name in names)
+    phrases = ([index.stream.id_of(token) for token in name.split(" ")] for name in spaced)
     ordered = sorted((len(tokens), tokens) for tokens in phrases if min(tokens) >= 0)
     padded = [tokens + [PAD] * (LONGEST_PHRASE - length) for length, tokens in ordered]
     return np.array(padded, np.int32).reshape(-1, LONGEST_PHRASE)

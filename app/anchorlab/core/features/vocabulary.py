@@ -20,7 +20,7 @@ from anchorlab.core.index.long_arrays import counts_of
 from anchorlab.core.index.query import Code, Range, write_words
 from anchorlab.core.text.stop_words import stop_words
 from anchorlab.core.text.token_stream import among
-from anchorlab.core.text.tokenizer import without_accents
+from anchorlab.core.text.tokenizer import with_token_spaces, without_accents
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,8 +45,8 @@ class Vocabulary:
 
     @cached_property
     def texts(self) -> list[str]:
-        """Each term in words. Shape: [term]."""
-        return self.names[: self.n_text_terms] + self.code_texts
+        """Each term in words, with a space between them in any script. Shape: [term]."""
+        return [*map(with_token_spaces, self.names[: self.n_text_terms]), *self.code_texts]
 
     @cached_property
     def whole(self) -> Bools:
@@ -128,7 +128,7 @@ def vocabulary_of(
     """Put a vocabulary together. An `earlier` one with the same terms spares working out their spellings."""
     structured, is_word = counted.structured, counted.ngrams[:, 1] == PAD
     code_texts = [code_in_words(structured_pattern(term.name), term.description) for term in structured]
-    texts = text_terms.names + code_texts
+    texts = [*map(with_token_spaces, text_terms.names), *code_texts]
     return Vocabulary(
         names=[*text_terms.names, *(term.name for term in structured)],
         kinds=[*("word" if word else "phrase" for word in is_word.tolist()), *(term.kind for term in structured)],

@@ -9,7 +9,7 @@ from typing import TypeAlias
 from anchorlab.core.errors import UserError
 from anchorlab.core.index.lab_results import label_asked_for
 from anchorlab.core.index.units import looks_like_unit
-from anchorlab.core.text.tokenizer import SENTENCE_ENDS, fold, is_word, spans, tokenize
+from anchorlab.core.text.tokenizer import SENTENCE_ENDS, fold, is_word, join_tokens, spans, tokenize
 
 MAX_LENGTH = 300
 ANY_NUMBER = "{number}"  # stands for any token that begins with a digit
@@ -92,7 +92,7 @@ def split_parts(text: str) -> list[str]:
 
 def write_words(tokens: tuple[str, ...] | list[str]) -> str:
     """The text that `parse` reads as these tokens."""
-    text = " ".join(tokens)
+    text = join_tokens(tokens)
     return f'"{text}"' if re.search("[:!]", text) else text
 
 

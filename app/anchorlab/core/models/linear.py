@@ -19,6 +19,7 @@ from anchorlab.core.features.structured import structured_pattern
 from anchorlab.core.index.index import Index
 from anchorlab.core.index.query import Code, Range
 from anchorlab.core.models.anchor_trust import AnchorReading, AnchorTrust, read_anchors
+from anchorlab.core.text.tokenizer import with_token_spaces
 
 SUREST = 0.99  # only an anchor gives a 1
 _DOUBTED = 0.6  # the share of the way to being selected that a doubted mention of an anchor goes
@@ -64,7 +65,7 @@ class Model:
     @cached_property
     def phrases(self) -> list[list[str]]:
         """The tokens of each text term."""
-        return [name.split(" ") for name in self.names[: self.n_text_terms]]
+        return [with_token_spaces(name).split(" ") for name in self.names[: self.n_text_terms]]
 
     @cached_property
     def patterns(self) -> list[Code | Range]:

@@ -55,7 +55,7 @@ def _passed_over(
     ragged = {
         at
         for tokens, at in wordings.items()
-        if stop[tokens[0]] or (stop[tokens[-1]] and not vocabulary.names[terms[at]].endswith(_PARTICLES))
+        if stop[tokens[0]] or (stop[tokens[-1]] and not vocabulary.texts[terms[at]].endswith(_PARTICLES))
     }
     nested = [
         (outer, inner)

@@ -1,7 +1,7 @@
 """Cut text into tokens. The index, anchors and highlighting all use this one tokenizer."""
 
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from enum import IntFlag
 from functools import cache
 from importlib.resources import files
@@ -56,6 +56,13 @@ _PIECE = regex.compile(
     )""",
     regex.VERBOSE | regex.VERSION1,
 )
+# Where two tokens meet without a space, since one of them is of such a script. Not in Lao, where folding makes two
+# letters of one token.
+_UNSPACED_LETTER, _ANY_LETTER = rf"[[{_UNSPACED}]&&[\p{{L}}\p{{N}}]&&\P{{Lao}}]", r"[\p{L}\p{N}]"
+_SEAM = (
+    rf"(?<={_UNSPACED_LETTER}\p{{M}}*)%(gap)s(?={_ANY_LETTER})|(?<={_ANY_LETTER}\p{{M}}*)%(gap)s(?={_UNSPACED_LETTER})"
+)
+_OPEN_SEAM, _CLOSED_SEAM = (regex.compile(_SEAM % {"gap": gap}, regex.VERSION1) for gap in (" ", ""))
 _DROP_INVISIBLE = str.maketrans("", "", _INVISIBLE)
 # What writers leave out at will or in capitals: Greek accents, the dots of ё and Turkish i, Hebrew and Arabic vowels.
 _OPTIONAL_MARKS = str.maketrans("άέήίόύώϊϋΐΰёı", "αεηιουωιυιυеi", "\u0307\u0640") | dict.fromkeys(
@@ -124,6 +131,21 @@ def tokenize(text: str) -> list[str]:
     ['no', 'c', 'diff', ',', '38.5']
     """
     return [token for token, _ in _tokens(text)]
+
+
+def join_tokens(tokens: Iterable[str]) -> str:
+    """Tokens as they are written: with spaces between them, except in scripts that have none.
+
+    >>> join_tokens(["chest", "pain"]), join_tokens(tokenize("2型糖尿病"))
+    ('chest pain', '2型糖尿病')
+    """
+    text = " ".join(tokens)
+    return text if text.isascii() else _OPEN_SEAM.sub("", text)
+
+
+def with_token_spaces(text: str) -> str:
+    """A text from `join_tokens` with a space between all its tokens, so that it can be split into them."""
+    return text if text.isascii() else _CLOSED_SEAM.sub(" ", text)
 
 
 def spans(text: str) -> Iterator[tuple[int, int]]:

@@ -20,6 +20,7 @@ from anchorlab.core.models.two_view.label_feedback import Beliefs, Reviewed, lea
 from anchorlab.core.models.two_view.parameters import FittedNumbers, Parameters, shipped_numbers
 from anchorlab.core.models.two_view.record_view import RecordView
 from anchorlab.core.models.two_view.word_view import WordView, choose_word_view, other_wordings
+from anchorlab.core.text.tokenizer import with_token_spaces
 
 # The chance from which a patient is selected. A list's F1 is best near half of its own value, and on left-out tasks it
 # moved by 0.02 between cut-offs of 0.25 and 0.5. Of those, the lower ones more often did worse than the anchors alone,
@@ -133,7 +134,7 @@ def _after_labels(
         record_features=scaled.tocsr(),
     )
     prior = replace(prior, record_weights=np.zeros(len(terms)))
-    beliefs = learn_from_labels(prior, reviewed, letter_grams(words.names).tocsr())
+    beliefs = learn_from_labels(prior, reviewed, letter_grams(list(map(with_token_spaces, words.names))).tocsr())
     weights = beliefs.record_weights * idf[terms]
     kept = top_k(np.abs(weights) * np.sqrt(features.affirmed[terms]), _MOST_TAUGHT)
     return beliefs, RecordView(terms[kept], np.zeros(len(kept), bool), weights[kept])

@@ -27,7 +27,7 @@ from anchorlab.store.engine.database import snapshot
 
 T = TypeVar("T")
 
-FORMAT = 6  # raise it whenever the same records would give another index; old files are then rebuilt
+FORMAT = 7  # raise it whenever the same records would give another index; old files are then rebuilt
 SINCE_REFRESH = "notes_since_refresh"  # the key in a cohort's counts, which is there only if there are any
 _SCOPES_KEPT = 8  # matrices on disk per cohort, besides the default one
 REINDEX = "index"  # the kind of job; its subject is the cohort
