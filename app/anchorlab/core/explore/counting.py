@@ -1,7 +1,6 @@
 """Count each patient's words, phrases and codes within a part of the record."""
 
 from collections.abc import Iterator
-from itertools import pairwise
 
 import numpy as np
 import scipy.sparse as sp
@@ -12,7 +11,7 @@ from anchorlab.core.arrays import Bools, Ints, run_of
 from anchorlab.core.explore.fixed_text import FixedText
 from anchorlab.core.features.ngrams import Finder
 from anchorlab.core.index.index import Index
-from anchorlab.core.index.long_arrays import slices_of
+from anchorlab.core.index.long_arrays import run_batches, slices_of
 from anchorlab.core.text.stop_words import stop_words
 from anchorlab.core.text.token_stream import END
 
@@ -79,9 +78,8 @@ def tally(index: Index, rows: range, positions: Ints, terms: Ints, width: int) -
 
 def _mentions(index: Index, scope: Scope, fixed_text: FixedText | None) -> Iterator[tuple[range, Ints]]:
     """Every row, a few at a time, with the positions that count."""
-    firsts = run_of(index.row_start, np.arange(0, len(index.stream.tokens), _TOKENS_PER_STEP))
-    for first, end in pairwise(np.unique([0, *firsts.tolist(), index.size]).tolist()):
-        positions = in_scope(index, np.arange(index.row_start[first], index.row_start[end]), scope)
+    for rows in run_batches(index.row_start, _TOKENS_PER_STEP):
+        positions = in_scope(index, np.arange(index.row_start[rows.start], index.row_start[rows.stop]), scope)
         if fixed_text:
             positions = positions[~fixed_text.covers(index, positions)]
-        yield range(first, end), positions[is_affirmed(index, positions)]
+        yield rows, positions[is_affirmed(index, positions)]
