@@ -1,5 +1,6 @@
 """Keep the possible anchors that are worth offering."""
 
+import re
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 from typing import Literal, TypeAlias
@@ -8,6 +9,7 @@ import numpy as np
 
 from anchorlab.core.anchors.definition import Anchor, Definition
 from anchorlab.core.arrays import Bools
+from anchorlab.core.features.vocabulary import code_in_words
 from anchorlab.core.index.codes import is_drug_source, named_codes
 from anchorlab.core.index.query import Code, Range, Words
 from anchorlab.core.ranking.anchor_advice import advise
@@ -95,7 +97,7 @@ class Shortlist:
             Offer(
                 candidate.anchor,
                 kind,
-                title=candidate.title or title_of(candidate.anchor.patterns[0]),
+                title=candidate.title or title_of(candidate.anchor.patterns[0]) or _in_words(candidate.anchor),
                 reason=candidate.reason,
                 ticked=candidate.ticked,
                 preview=preview,
@@ -123,6 +125,14 @@ class Shortlist:
             choice = replace(candidate.anchor, text=advice.alternatives[0])
             return None if choice.patterns in self._seen else replace(candidate, anchor=choice)
         return None
+
+
+def _in_words(anchor: Anchor) -> str:
+    """The title of a code that is its own description, as treatment:blood_cultures is; "" for anything else."""
+    code, *others = anchor.patterns
+    if others or not isinstance(code, Code) or code.result or not re.fullmatch(r"[^\W\d]{3}[^*]*", code.code):
+        return ""
+    return code_in_words(code, "").capitalize()
 
 
 def kind_of(anchor: Anchor) -> Kind:
