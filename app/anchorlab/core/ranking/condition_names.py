@@ -23,18 +23,19 @@ Match: TypeAlias = Literal["same", "kind", "listed", "like"]
 _SPELLINGS, _RELATED_NAMES = 3, 6
 _A_SLIP = 0.8  # the share of letters in common
 _SHORTEST_INFLECTED = 4  # letters; a shorter word is mostly an abbreviation, and "ms" is no plural of "m"
+_SHARED_START = 3  # letters
 _ENRICHED = 2  # times as common among the anchored as among everyone
 _CLOSELY = 5  # times; conditions that merely share their risk factors reach two or three
 # What a code's title can add to a name without naming anything else.
 _FILLERS = frozenset({"unspecified", "nos", "organism", "essential", "site", "not", "specified", "of", "the"})
 _GRADES = frozenset({"mild", "moderate", "severe", "acute", "subacute", "chronic", "recurrent", "persistent"}) | {
-    *("paroxysmal", "left", "right", "bilateral", "and", "on", "or")
+    *("paroxysmal", "left", "right", "bilateral", "other", "and", "on", "or")
 }
 _CAUSE_OR_COMPLICATION = re.compile(r"\b(?:with|without|due to)\b", re.IGNORECASE)
 _LEFT_OPEN = re.compile(r", [^,]*unspecified[^,]*$", re.IGNORECASE)  # as in ", episode of care unspecified"
 _NOT_THE_PATIENTS_OWN = re.compile("allerg|intoleran|family|sensitiv|suscept")  # in the name of a source
 _INITIALS = range(3, 6)  # letters; two could stand for too much
-_RULED_OUT = re.compile(r"\b(?:without|not)\b[^,]*", re.IGNORECASE)
+_RULED_OUT = re.compile(r"\b(?:without|not|except|excluding|other than)\b[^,]*|\bnon-\w+", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -109,6 +110,13 @@ def match_of(title: str, name: str) -> Match | None:
     if is_kind_of(title, name):
         return "kind"
     return "like" if holds_name(title if _RULED_OUT.search(name) else _RULED_OUT.sub(" ", title), name) else None
+
+
+def resembles_name(title: str, name: str) -> bool:
+    """Whether most of a name's words begin as one of a title's does, as "sepsis" and "septicemia" do."""
+    starts = {word[:_SHARED_START] for word in _essence(_RULED_OUT.sub(" ", title))}
+    words = [word for word in _essence(name) if word.isalpha()]
+    return 2 * sum(word[:_SHARED_START] in starts for word in words) > len(words)
 
 
 def may_hold_name(text: str, name: str) -> bool:

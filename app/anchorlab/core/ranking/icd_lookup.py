@@ -6,7 +6,7 @@ from functools import cache
 
 from anchorlab.core.index import icd
 from anchorlab.core.knowledge.icd_names import listed_terms, successor_titles
-from anchorlab.core.ranking.condition_names import Match, match_of, may_hold_name
+from anchorlab.core.ranking.condition_names import Match, is_kind_of, match_of, may_hold_name, resembles_name
 
 _BEST_FIRST: tuple[Match | None, ...] = ("same", "kind", "listed", "like", None)
 
@@ -49,10 +49,21 @@ def codes_for_name(system: str, category: str, name: str) -> list[NamedCode]:
     return list(widest(category)) if matches else []
 
 
+def is_disease(name: str) -> bool:
+    """Whether ICD has a disease or a symptom of this name."""
+    return any(may_hold_name(title.lower(), name) and is_kind_of(title, name) for title in icd.condition_titles())
+
+
 def _match(system: str, code: str, title: str, name: str) -> Match | None:
-    """An ICD-9 code that was split in ICD-10 is only as near to the name as the furthest of its parts."""
-    by_successor = [match_of(other, name) for other in successor_titles(system, code)]
-    matches = [match_of(title, name), max(by_successor, key=_BEST_FIRST.index, default=None)]
+    """An ICD-9 code that was split in ICD-10 is only as near to the name as the furthest of its parts.
+
+    The mappings are approximate, and take periostitis to osteomyelitis. So the code's own title must bear them out.
+    """
+    successors = (match_of(other, name) for other in successor_titles(system, code))
+    by_successor = max(successors, key=_BEST_FIRST.index, default=None)
+    if by_successor in ("same", "kind") and not resembles_name(title, name):
+        by_successor = "listed"
+    matches = [match_of(title, name), by_successor]
     if any(match_of(term, name) in ("same", "kind") for term in listed_terms(system, code)):
         matches.append("listed")
     return min(matches, key=_BEST_FIRST.index)

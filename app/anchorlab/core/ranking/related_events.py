@@ -23,7 +23,7 @@ from anchorlab.core.ranking.condition_names import is_patients_own, words_of
 _MOST_BY_MEANING, _MOST_DRUGS, _MOST_RESULTS = 6, 4, 3
 _NEAR = 0.33  # the least cosine; a test or a treatment for the condition has about 0.4
 _NEAR_FOR_A_DRUG = 0.48  # the encoder puts every drug's name fairly near every illness
-_NEAR_FOR_A_RESULT = 0.22  # which the records must bear out as well
+_PLAUSIBLE = 0.22  # the least cosine of a drug or a result that goes only with the related codes
 _NEARLY_AS_NEAR = 0.7  # of the nearest term's cosine
 _TOO_COMMON = 0.5  # of all patients; what more have, such as a routine test, marks no condition
 _ENRICHED = 2  # times as common in a group as outside it
@@ -59,13 +59,14 @@ def related_events(training_set: TrainingSet, names: list[str]) -> RelatedEvents
     if with_anchored := bool(anchored.sum() >= MIN_PATIENTS):
         group, by_meaning = anchored, near[_association(training_set, near, anchored) > 0]
     else:
-        by_meaning = near[~is_result[near] & (~is_drug[near] | (nearness[near] >= _NEAR_FOR_A_DRUG))]
+        is_clear = ~(is_drug[near] | _are_drug_names(training_set, near)) | (nearness[near] >= _NEAR_FOR_A_DRUG)
+        by_meaning = near[is_clear & ~is_result[near]]
         group = held(training_set.features.by_term[:, by_meaning[:_MOST_BY_MEANING]]).sum(axis=1) > 0
-    is_telling = is_result if with_anchored else is_result & (nearness >= _NEAR_FOR_A_RESULT)
+    is_plausible = with_anchored | (nearness >= _PLAUSIBLE)
     return RelatedEvents(
         _each_once(training_set, by_meaning)[:_MOST_BY_MEANING],
-        _seen_with(training_set, np.flatnonzero(is_drug), group)[:_MOST_DRUGS],
-        _seen_with(training_set, np.flatnonzero(is_telling), group)[:_MOST_RESULTS],
+        _seen_with(training_set, np.flatnonzero(is_drug & is_plausible), group)[:_MOST_DRUGS],
+        _seen_with(training_set, np.flatnonzero(is_result & is_plausible), group)[:_MOST_RESULTS],
         with_anchored,
     )
 
@@ -108,6 +109,12 @@ def _drugs_and_results(training_set: TrainingSet, is_usable: Bools) -> tuple[Boo
         is_drug[term] = is_drug_source(pattern.source)
         is_result[term] = not is_drug[term] and (isinstance(pattern, Range) or bool(pattern.result))
     return is_drug, is_result
+
+
+def _are_drug_names(training_set: TrainingSet, terms: Ints) -> Bools:
+    """Whether each term is called just as a drug is, whatever its source."""
+    known, texts = training_set.knowledge, training_set.vocabulary.texts
+    return np.array([bool(known and known.knowledge.drugs.named(texts[term]) >= 0) for term in terms.tolist()], bool)
 
 
 def _nearness(training_set: TrainingSet, names: list[str]) -> Floats:

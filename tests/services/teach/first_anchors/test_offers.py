@@ -37,6 +37,7 @@ EVENTS = [
     ("icd9", "250.00", "Diabetes mellitus without complication", ""),
     ("drug", "Glipizide 5 mg", "", ""),
     ("drug", "Warfarin", "", ""),
+    ("drug", "Influenza", "", ""),
     ("allergy", "Warfarin", "", ""),
     ("lab", "lactate", "Lactate", "1.1"),
     ("treatment", "mechanical_ventilation", "", ""),
@@ -68,6 +69,7 @@ def test_only_what_names_the_condition_is_ticked(workspace):
     assert look_up("Diabetes") == ({"type 2 diabetes", "icd9:250.*"}, {"diabetes", "drug:glipizide*"})
     assert look_up("Diabetes insipidus") == ({"diabetes insipidus"}, {"diabetes"})
     assert look_up("Warfarin") == ({"drug:Warfarin"}, {"allergy:Warfarin"})
+    assert look_up("Influenza") == (set(), {"drug:Influenza"})
     assert look_up("Lactate") == (set(), {"lab:lactate"})
     assert look_up("ALL")[0] == {"ALL {capitals}"}
     assert look_up("Bell's palsy")[0] == {"bell's palsy"}

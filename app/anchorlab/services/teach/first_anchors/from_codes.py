@@ -22,7 +22,7 @@ from anchorlab.core.ranking.condition_names import (
     match_of,
     words_of,
 )
-from anchorlab.core.ranking.icd_lookup import NamedCode, codes_for_name
+from anchorlab.core.ranking.icd_lookup import NamedCode, codes_for_name, is_disease
 from anchorlab.services.cohorts.codes import browse_codes
 from anchorlab.services.teach.first_anchors.shortlist import Candidate
 
@@ -49,7 +49,7 @@ def codes_called(index: Index, definition: Definition, wordings: list[Wording]) 
                 pattern = structured_pattern(anchor.text)
                 events = find_events(index.events, pattern)
                 names_it = code.match in ("same", "kind")
-                ticked = wording.is_name and names_it and _is_a_finding(index, pattern.source, events)
+                ticked = wording.is_name and names_it and _is_a_finding(index, wording.text, pattern.source, events)
                 reason = _REASONS[code.match if ticked or not names_it else "like"]
                 reason = wording.reason if wording.is_related else reason
                 candidate = Candidate(anchor, reason, ticked, code.title, must_overlap=not wording.is_name)
@@ -81,9 +81,11 @@ def _described(index: Index, definition: Definition, name: str) -> Iterator[Name
             yield NamedCode(branch.anchor, branch.description, match)
 
 
-def _is_a_finding(index: Index, source: str, events: Ints) -> bool:
-    """A test for something, or an allergy to it, can go by its name too."""
+def _is_a_finding(index: Index, name: str, source: str, events: Ints) -> bool:
+    """A test for something, a vaccine against it, or an allergy to it can go by its name too."""
     if not is_patients_own(source):
         return False
+    if is_drug_source(source):
+        return not is_disease(name)
     is_test = np.isfinite(index.events.value[events]).any() or results_of(index.events, events)
-    return is_drug_source(source) or not is_test
+    return not is_test

@@ -21,7 +21,7 @@ from anchorlab.services.teach.first_anchors.from_starters import from_starter, l
 from anchorlab.services.teach.first_anchors.shortlist import Candidate, Offer, Shortlist
 from anchorlab.services.workbench.state import WorkbenchState
 
-_MOST_CODES, _MOST_ALIKE = 8, 5
+_MOST_TICKED_CODES, _MOST_OTHER_CODES, _MOST_ALIKE = 20, 8, 5
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,8 @@ def offers_for(
     shortlist.add(_from_wordings(others))
     meanings = [wording for wording in wordings if wording.is_name or wording.is_related]
     codes = codes_called(state.index, definition, meanings) or codes_called(state.index, definition, others)
-    shortlist.add(codes, _MOST_CODES)
+    shortlist.add((code for code in codes if code.ticked), _MOST_TICKED_CODES)
+    shortlist.add((code for code in codes if not code.ticked), _MOST_OTHER_CODES)
     if seeds := shortlist.ticked_anchors() or [candidate.anchor for candidate in _from_wordings(names[:1])]:
         training_set = training_set_for(state, seeds, knowledge)
         shortlist.add(terms_alike(training_set), _MOST_ALIKE)
