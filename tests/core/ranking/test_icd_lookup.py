@@ -10,7 +10,7 @@ from anchorlab.core.ranking.icd_lookup import codes_for_name
         ("icd9", "038", "sepsis", {"038*": "same"}),
         ("icd9", "785", "shock", {"785.5*": "same"}),
         ("icd9", "410", "myocardial infarction", {"410*": "kind"}),
-        ("icd9", "707", "pressure ulcer", {"707.0*": "same", "707.2*": "same"}),
+        ("icd9", "707", "pressure ulcer", {"707.0*": "same", "707.2*": "kind"}),
         ("icd9", "581", "hematuria", {"581.1": "listed"}),
         ("icd9", "572", "hypertension", {"572.3": "like"}),
         ("icd9", "786", "snoring", {}),  # 786.09 became five codes, of which snoring is one

@@ -145,7 +145,7 @@ def test_a_cohort_that_never_names_the_condition_offers_what_goes_with_it(worksp
         is_case = number < 12
         codes = [("lab", "creatinine", str(5 + number if is_case else number / 100)), ("drug", "paracetamol", "")]
         if is_case:
-            codes += [("procedure", "hemodialysis", ""), ("drug", "sevelamer", ""), ("drug", "x123", "")]
+            codes += [("procedure", "hemodialysis", ""), ("drug", "furosemide", ""), ("drug", "x123", "")]
         else:
             codes += [("procedure", "hip replacement", "")] if number % 3 == 0 else []
         events += [{"patient_id": f"p{number}", "source": s, "code": c, "value": v} for s, c, v in codes]
@@ -156,7 +156,7 @@ def test_a_cohort_that_never_names_the_condition_offers_what_goes_with_it(worksp
     assert not any(offer.ticked for offer in offers)
     assert [(offer.kind, offer.anchor.text.partition(">")[0]) for offer in offers] == [
         ("code", "procedure:hemodialysis"),
-        ("drug", "drug:sevelamer"),
+        ("drug", "drug:furosemide"),
         ("test", "lab:creatinine"),
     ]
     assert not offers_for(state, "Tax return", "tester").offers

@@ -8,10 +8,12 @@ import numpy as np
 from anchorlab.core.anchors.anchoring import anchor_patients
 from anchorlab.core.anchors.definition import Anchor, Definition, Period
 from anchorlab.core.arrays import Bools
+from anchorlab.core.index.icd import is_diagnosis_source
 from anchorlab.core.index.index import Index
-from anchorlab.core.index.query import Words
+from anchorlab.core.index.query import Code, Range, Words
 from anchorlab.core.index.search import find
 from anchorlab.core.ranking.highlights import Segment
+from anchorlab.core.sharing.local_synonyms import title_of
 from anchorlab.services.phenotypes.labels import rows_of
 from anchorlab.services.teach.questions import held_back
 from anchorlab.services.workbench.snippets import examples_of
@@ -35,10 +37,10 @@ def previews_of(state: WorkbenchState, anchors: Sequence[Anchor], period: Period
     blind, previews = rows_of(state.index, held_back(state, user)), []
     for anchor in anchors:
         rows = rows_found(state.index, definition, anchor)
-        if isinstance(anchor.patterns[0], Words):
+        if isinstance(pattern := anchor.patterns[0], Words):
             passages = examples_of(state, anchor, np.append(blind[blind >= 0], np.flatnonzero(~rows)))
         else:
-            passages = [[Segment(name)] for name in _commonest_codes(state.index, anchor)]
+            passages = [[Segment(name)] for name in _commonest_codes(state.index, pattern)]
         distinct = {"".join(segment.text for segment in passage).casefold(): passage for passage in passages}
         previews.append(Preview(int(rows.sum()), list(distinct.values())[:_EXAMPLES]))
     return previews
@@ -49,9 +51,9 @@ def rows_found(index: Index, definition: Definition, anchor: Anchor) -> Bools:
     return anchor_patients(index, replace(definition, anchors=(anchor,))).anchored
 
 
-def _commonest_codes(index: Index, anchor: Anchor) -> list[str]:
-    """The names of the codes that an anchor takes in, commonest first, unless it names just one."""
-    codes, uses = np.unique(index.events.code[find(index, anchor.patterns[0])], return_counts=True)
-    is_group = len(codes) > 1 or anchor.text.endswith("*")
+def _commonest_codes(index: Index, pattern: Code | Range) -> list[str]:
+    """The names of the codes that a pattern takes in, commonest first, unless its own title says it all."""
+    codes, uses = np.unique(index.events.code[find(index, pattern)], return_counts=True)
+    is_group = len(codes) > 1 or (is_diagnosis_source(pattern.source) and not title_of(pattern))
     commonest = codes[np.argsort(-uses, kind="stable")].tolist() if is_group else []
     return [index.events.descriptions[code] or index.events.codes[code] for code in commonest]
