@@ -11,6 +11,7 @@ from anchorlab.core.features.presence import held
 from anchorlab.core.features.similarity import top_k
 from anchorlab.core.features.structured import structured_pattern
 from anchorlab.core.features.vocabulary import Vocabulary
+from anchorlab.core.features.word_forms import are_opposites
 from anchorlab.core.index.codes import is_drug_source
 from anchorlab.core.index.icd import is_diagnosis_source
 from anchorlab.core.index.lab_results import NEGATIVE
@@ -23,7 +24,7 @@ from anchorlab.core.ranking.condition_names import is_patients_own, words_of
 _MOST_BY_MEANING, _MOST_DRUGS, _MOST_RESULTS = 6, 4, 3
 _NEAR = 0.33  # the least cosine; a test or a treatment for the condition has about 0.4
 _NEAR_FOR_A_DRUG = 0.48  # the encoder puts every drug's name fairly near every illness
-_PLAUSIBLE = 0.22  # the least cosine of a drug or a result that goes only with the related codes
+_PLAUSIBLE = 0.22  # the least cosine of a drug or a result that goes only loosely with the related codes
 _NEARLY_AS_NEAR = 0.7  # of the nearest term's cosine
 _TOO_COMMON = 0.5  # of all patients; what more have, such as a routine test, marks no condition
 _ENRICHED = 2  # times as common in a group as outside it
@@ -55,6 +56,7 @@ def related_events(training_set: TrainingSet, names: list[str]) -> RelatedEvents
     is_drug, is_result = _drugs_and_results(training_set, is_usable)
     nearness = _nearness(training_set, names) * is_usable
     near = top_k(nearness * (nearness >= max(_NEAR, _NEARLY_AS_NEAR * nearness.max(initial=0))), 10 * _MOST_BY_MEANING)
+    near = np.array([term for term in near.tolist() if not _is_opposite(vocabulary.texts[term], names)], np.int64)
 
     if with_anchored := bool(anchored.sum() >= MIN_PATIENTS):
         group, by_meaning = anchored, near[_association(training_set, near, anchored) > 0]
@@ -62,7 +64,9 @@ def related_events(training_set: TrainingSet, names: list[str]) -> RelatedEvents
         is_clear = ~(is_drug[near] | _are_drug_names(training_set, near)) | (nearness[near] >= _NEAR_FOR_A_DRUG)
         by_meaning = near[is_clear & ~is_result[near]]
         group = held(training_set.features.by_term[:, by_meaning[:_MOST_BY_MEANING]]).sum(axis=1) > 0
-    is_plausible = with_anchored | (nearness >= _PLAUSIBLE)
+    in_group = training_set.term_counts(np.flatnonzero(group), np.ones(group.sum()))[0, : len(nearness)]
+    is_mostly_theirs = 2 * in_group > training_set.features.affirmed[: len(nearness)]
+    is_plausible = with_anchored | is_mostly_theirs | (nearness >= _PLAUSIBLE)
     return RelatedEvents(
         _each_once(training_set, by_meaning)[:_MOST_BY_MEANING],
         _seen_with(training_set, np.flatnonzero(is_drug & is_plausible), group)[:_MOST_DRUGS],
@@ -111,6 +115,15 @@ def _drugs_and_results(training_set: TrainingSet, is_usable: Bools) -> tuple[Boo
     return is_drug, is_result
 
 
+def _is_opposite(text: str, names: list[str]) -> bool:
+    """Whether a text is about the opposite condition, as one on hyperkalemia is for hypokalemia.
+
+    An antihypertensive is not about the opposite of hypertension, nor is non-invasive ventilation of anything.
+    """
+    words = [word for word in text.split() if word != "non" and not word.startswith("anti")]
+    return any(are_opposites([word], [other]) for name in names for other in name.split() for word in words)
+
+
 def _are_drug_names(training_set: TrainingSet, terms: Ints) -> Bools:
     """Whether each term is called just as a drug is, whatever its source."""
     known, texts = training_set.knowledge, training_set.vocabulary.texts
@@ -124,7 +137,7 @@ def _nearness(training_set: TrainingSet, names: list[str]) -> Floats:
     """
     known, size = training_set.knowledge, len(training_set.vocabulary.names)
     names = [name for name in names if is_readable(name, training_set.index.languages)]
-    if not known or not names:
+    if not known or not names or known.knowledge.drugs.named(names[0]) >= 0:  # a drug is no condition
         return np.zeros(size)
     condition, meanings = ConditionMeaning(known.knowledge, names), known.terms.known.meanings
     queries = (names, [f"drug for {name}" for name in names])

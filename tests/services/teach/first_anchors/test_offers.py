@@ -145,9 +145,9 @@ def test_a_cohort_that_never_names_the_condition_offers_what_goes_with_it(worksp
         is_case = number < 12
         codes = [("lab", "creatinine", str(5 + number if is_case else number / 100)), ("drug", "paracetamol", "")]
         if is_case:
-            codes += [("procedure", "hemodialysis", ""), ("drug", "furosemide", ""), ("drug", "x123", "")]
+            codes += [("procedure", "hemodialysis", ""), ("drug", "sevelamer", ""), ("drug", "x123", "")]
         else:
-            codes += [("procedure", "hip replacement", "")] if number % 3 == 0 else []
+            codes += [("procedure", "hip replacement" if number % 3 else "treatment of hyperkalemia", "")]
         events += [{"patient_id": f"p{number}", "source": s, "code": c, "value": v} for s, c, v in codes]
     cohort = import_records(workspace, "unit", records_of({}, events)).cohort
     state = open_workbench(workspace, cohort, create_phenotype(workspace, cohort, "New", Definition(), "tester"))
@@ -156,9 +156,10 @@ def test_a_cohort_that_never_names_the_condition_offers_what_goes_with_it(worksp
     assert not any(offer.ticked for offer in offers)
     assert [(offer.kind, offer.anchor.text.partition(">")[0]) for offer in offers] == [
         ("code", "procedure:hemodialysis"),
-        ("drug", "drug:furosemide"),
+        ("drug", "drug:sevelamer"),
         ("test", "lab:creatinine"),
     ]
+    assert not any("hyper" in offer.anchor.text for offer in offers_for(state, "Hypokalemia", "tester").offers)
     assert not offers_for(state, "Tax return", "tester").offers
 
 
