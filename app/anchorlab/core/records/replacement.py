@@ -39,6 +39,7 @@ def with_removals(log: Log, entry: LogEntry) -> tuple[LogEntry, Effects]:
         decisions[kind].by_id()
         if kind == "notes":
             decisions[kind].by_identifier()
+            decisions[kind].by_commented_event()
         decisions[kind].by_detail()
     if not entry.only_adds:
         for decision in decisions.values():
@@ -116,6 +117,14 @@ class _Decision:
                 outdated = (self.held | self.brought) & ~self.removed & retracted(self.table, replaced, "note_id")
                 self.remove(np.flatnonzero(outdated))
                 self.brought[outdated] = False
+
+    def by_commented_event(self) -> None:
+        """A comment goes when its event comes again without it."""
+        if not self.undecided.any() or not len(given := self.entry.brought("events")):
+            return
+        events = self.log.rows("events", given, ["patient_id", "event_id"]).rename(columns={"event_id": "note_id"})
+        if len(events := events[events.note_id != ""]):
+            self.remove(np.flatnonzero(self.undecided & retracted(self.table, events, "note_id")))
 
     def by_detail(self) -> None:
         """Of two forms of one record, the new one stays if it says anything more, and otherwise the old."""

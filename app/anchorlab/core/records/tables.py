@@ -52,8 +52,10 @@ class Records:
 
     `note_id` and `event_id` are the source's own ids. Rows that a later import brings under the same patient and id
     replace all the earlier ones, so an id must be unique among a patient's records of every table: "measurement/17",
-    not "17". `retractions` names notes (by `note_id`) or events (by `event_id`) that the source has withdrawn. One
-    whose patient_id is "" applies to every patient. It also holds the claims of `note_identifiers`.
+    not "17". Notes that have an event's id are comments on it, and go when it comes again without them.
+
+    `retractions` names notes (by `note_id`) or events (by `event_id`) that the source has withdrawn. One whose
+    patient_id is "" applies to every patient. It also holds the claims of `note_identifiers`.
     """
 
     patients: pd.DataFrame = field(default_factory=lambda: table(IDS))

@@ -167,7 +167,7 @@ class Collection:
         alignment = aligned(records, time_zones)
         notes, note_rows = self._counted_once(alignment.zoned.notes, NOTE_COLUMNS, "note")
         events, event_rows = self._counted_once(alignment.zoned.events, EVENT_COLUMNS, "event")
-        records = without_retracted(replace(alignment.zoned, notes=self._with_unique_ids(notes), events=events))
+        records = without_retracted(replace(alignment.zoned, notes=self._with_unique_ids(notes, events), events=events))
         patients = with_ages(records.patients, self.births, [records.notes, records.events], self.notices)
         self.notices += alignment.notices
         self.notices += lookalikes(
@@ -226,11 +226,16 @@ class Collection:
             return patients
         return each_value_once(patients, self.notices)
 
-    def _with_unique_ids(self, notes: pd.DataFrame) -> pd.DataFrame:
-        """The store replaces a note that has the id of another, so an id must never join two different notes."""
+    def _with_unique_ids(self, notes: pd.DataFrame, events: pd.DataFrame) -> pd.DataFrame:
+        """The store replaces a note that has the id of another, so an id must never join two different notes.
+
+        Only the comments on an event share an id, which is the event's.
+        """
         named = notes[[*NOTE_KEY, "visit_id", "note_type", "time"]].query("note_id != ''")
         outdated = named.duplicated(keep="last")
         clashing = named[~outdated].duplicated(NOTE_KEY, keep=False)
+        if clashing.any():
+            clashing &= ~is_in(named["note_id"][~outdated], events["event_id"])
         if clashing.any():
             notes.loc[clashing.index[clashing], "note_id"] = ""
             self.notices.append(

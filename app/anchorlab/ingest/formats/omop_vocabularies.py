@@ -51,8 +51,13 @@ def icd_diagnoses(written: "pd.Series[str]") -> pd.DataFrame:
 
 def without_identifiers(events: pd.DataFrame) -> pd.DataFrame:
     """The events without the answers to questions that ask for a name, an address or the like."""
-    asked = events["description"].str.fullmatch(_ASKS_FOR_IDENTIFIER, case=False)
-    return events.assign(value=events["value"].mask(asked, ""))
+    return events.assign(value=events["value"].mask(asks_for_identifier(events), ""))
+
+
+def asks_for_identifier(events: pd.DataFrame) -> "pd.Series[bool]":
+    """Which events are such questions. One that has no description may have its words for a code."""
+    words = events["description"].where(events["description"] != "", events["code"])
+    return words.str.fullmatch(_ASKS_FOR_IDENTIFIER, case=False)
 
 
 def _exists(system: str, code: str) -> bool:

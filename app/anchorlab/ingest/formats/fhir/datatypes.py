@@ -1,6 +1,7 @@
 """Read FHIR R4's data types: concepts, times and the value of an observation."""
 
 import re
+from collections.abc import Iterator
 from datetime import UTC, datetime
 from typing import NamedTuple
 
@@ -8,6 +9,7 @@ from anchorlab.core.index.icd import describe
 from anchorlab.core.index.lab_results import labels_of
 from anchorlab.core.index.units import looks_like_unit
 from anchorlab.ingest.formats.json import Json
+from anchorlab.ingest.source.table import as_text
 
 _ICD_SYSTEMS = {
     r"icd-?10-?pcs|cms\.gov/Medicare/Coding/ICD10|113883\.6\.4$": "icd10_procedure",
@@ -88,6 +90,19 @@ def moment(resource: Json, *fields: str) -> str:
             if written := (value.get("start") or value.get("end") if isinstance(value, dict) else value):
                 return str(written)
     return ""
+
+
+def comments_of(resource: Json) -> Iterator[tuple[str, str]]:
+    """The time and text of each Annotation on a resource or on an allergy's reactions. Its author is not read."""
+    for part in (resource, *_listed(resource.get("reaction", []))):
+        for note in _listed(part.get("note", [])) if isinstance(part, dict) else ():
+            annotation = note if isinstance(note, dict) else {"text": note}
+            if text := as_text(annotation.get("text")).strip():
+                yield moment(annotation, "time"), text
+
+
+def _listed(field: object) -> list[object]:
+    return field if isinstance(field, list) else [field]
 
 
 def days_between(earlier: str, later: str) -> float:

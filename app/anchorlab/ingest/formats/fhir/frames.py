@@ -6,12 +6,13 @@ from typing import NamedTuple
 import pandas as pd
 
 from anchorlab.core.prose import counted
+from anchorlab.core.records.merge import is_in
 from anchorlab.core.records.note_identifiers import replaced_by_identifier
 from anchorlab.core.records.spool import SpooledTexts, kept
 from anchorlab.core.records.tables import IDS, REPLACED_FOR_GOOD, RETRACTION_COLUMNS
 from anchorlab.ingest.columns.collect import Collection
 from anchorlab.ingest.formats.fhir.times import names_a_day
-from anchorlab.ingest.formats.omop_vocabularies import is_own_number, without_identifiers
+from anchorlab.ingest.formats.omop_vocabularies import asks_for_identifier, is_own_number, without_identifiers
 from anchorlab.ingest.values.dates import parse_stamps, zoned_iso
 from anchorlab.ingest.values.onsets import precede_all_care
 
@@ -57,6 +58,7 @@ class Rows:
     stays: GatheredRows = field(default_factory=lambda: GatheredRows(_STAY))
     notes: GatheredRows = field(default_factory=lambda: GatheredRows(_NOTE))
     events: GatheredRows = field(default_factory=lambda: GatheredRows(_EVENT))
+    comments: GatheredRows = field(default_factory=lambda: GatheredRows(_NOTE))  # on events, and under their ids
     replaced: set[tuple[str, str]] = field(default_factory=set)  # the patient and id of notes that others replace
     claims: list[tuple[str, str, str]] = field(default_factory=list)  # of the notes' identifiers
     versions: list[Version | None] = field(default_factory=list)  # by serial number
@@ -69,16 +71,19 @@ class Rows:
     def deliver(self, into: Collection) -> None:
         """Add everything to an import."""
         outdated, withdrawn = self._settle_versions()
-        people, stays, notes, events = (
-            kept(frame, ~frame.pop("serial").astype(int).isin(outdated)).reset_index(drop=True)
-            for frame in (rows.frame() for rows in (self.people, self.stays, self.notes, self.events))
+        people, stays, notes, events, comments = (
+            kept(frame, ~frame["serial"].astype(int).isin(outdated)).reset_index(drop=True)
+            for frame in (rows.frame() for rows in (self.people, self.stays, self.notes, self.events, self.comments))
         )
-        notes, events = (
-            frame.drop(columns="time").join(_stamps(frame["time"], into.notices)) for frame in (notes, events)
+        notes, events, comments = (
+            frame.drop(columns="time").join(_stamps(frame["time"], into.notices)) for frame in (notes, events, comments)
         )
         events = _with_recent_onsets(events, notes)
+        events = without_identifiers(events.assign(code=_told_apart(events)))
         into.notes.append(notes)
-        into.events.append(without_identifiers(events.assign(code=_told_apart(events))))
+        into.events.append(events)
+        if len(comments):
+            into.notes.append(_as_notes(comments, events))
         self._follow_identifiers(into)
         retractions = [(patient, record, record) for patient, record in sorted(withdrawn)]
         retractions += [(patient, note, REPLACED_FOR_GOOD) for patient, note in sorted(self.replaced)]
@@ -143,6 +148,23 @@ def _with_recent_onsets(events: pd.DataFrame, notes: pd.DataFrame) -> pd.DataFra
     for name in recent.columns:
         events.loc[recent.index, name] = recent[name]
     return events
+
+
+def _as_notes(comments: pd.DataFrame, events: pd.DataFrame) -> pd.DataFrame:
+    """The comments on these events, as one note for each resource and time. One without a time takes its event's."""
+    stamp = ["time", "whole_day", "offset"]
+    owners = kept(events, is_in(events["serial"], comments["serial"]))
+    owners = owners[~owners["serial"].isin(owners["serial"][asks_for_identifier(owners)])]
+    owners = owners.drop_duplicates("serial").set_index("serial")
+    comments = comments[comments["serial"].isin(owners.index)]
+    inherited = owners.loc[comments["serial"]].set_axis(comments.index)
+    comments = comments.assign(
+        **{name: comments[name].mask(comments["time"].isna(), inherited[name]) for name in stamp}
+    )
+    key = ["serial", "time"]
+    if len(together := comments[comments.duplicated(key, keep=False)]):
+        comments.loc[together.index, "text"] = together.groupby(key, dropna=False)["text"].transform("\n\n".join)
+    return comments.drop_duplicates(key, ignore_index=True)
 
 
 def _told_apart(events: pd.DataFrame) -> "pd.Series[str]":

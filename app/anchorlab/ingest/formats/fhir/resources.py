@@ -13,7 +13,15 @@ from anchorlab.core.records.note_identifiers import Relation, claim
 from anchorlab.core.records.spool import SpooledTexts
 from anchorlab.ingest.columns.collect import Collection, TableReport
 from anchorlab.ingest.formats.fhir.attachments import attachments_text
-from anchorlab.ingest.formats.fhir.datatypes import UnusableError, codes, codings_of, display, moment, result_of
+from anchorlab.ingest.formats.fhir.datatypes import (
+    UnusableError,
+    codes,
+    codings_of,
+    comments_of,
+    display,
+    moment,
+    result_of,
+)
 from anchorlab.ingest.formats.fhir.frames import GatheredRows, Rows, Version
 from anchorlab.ingest.formats.fhir.times import history_time, names_a_day, note_time
 from anchorlab.ingest.formats.fhir.void_resources import is_revision, why_void
@@ -225,6 +233,9 @@ class _Reader:
         for coded, part in [(concept, resource), *components]:
             for coding in codings_of(coded, source):
                 yield self.rows.events, (*ids, _record_id(resource), *coding, time, onset, *result_of(part))
+        for written, text in comments_of(resource):
+            comment = f"{resource['resourceType']} comment", "", written if names_a_day(written) else "", text
+            yield self.rows.comments, (*ids, _record_id(resource), *comment)
 
     def _text(self, resource: Json, attachments: list[Json]) -> str:
         return attachments_text(
