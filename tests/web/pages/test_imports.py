@@ -5,6 +5,7 @@ from urllib.parse import quote
 import pytest
 from playwright.sync_api import expect
 
+from anchorlab.core.errors import NotFoundError
 from anchorlab.jobs.queues import KINDS
 from anchorlab.services.admin.erase import erase_pending, request_erasure
 from anchorlab.services.base.jobs import run_job
@@ -73,6 +74,38 @@ def test_an_upload_that_holds_an_erased_patient_asks_before_it_brings_them_back(
         start(author, url, only_adds="on", **answers)
         work(workspace)
         assert set(stored_records(workspace, cohort_named(workspace, "C")).notes.patient_id) == set(held)
+
+
+@one_database
+def test_no_rejected_row_outlasts_its_patients_erasure_or_is_kept_after_it(site, workspace, anchorlab, tmp_path):
+    def upload(name, rows, where=""):
+        url = begin(author, {name: f"patient_id,text\n{rows}"}, where)
+        for _ in range(2):  # it may ask first
+            start(author, url)
+            work(workspace)
+        return "".join(path.read_text() for path in workspace.home.glob("imports/**/*") if path.is_file())
+
+    author = site.person("author")
+    assert "Quill" in upload("a.csv", "0041,Calm.\n0042,Calm.\n7731,Calm.\n0058,Mrs Quill,fell,twice\n")
+    cohort = cohort_named(workspace, "C")
+    with pytest.raises(NotFoundError):
+        request_erasure(workspace, cohort, ["0059"])
+    for patient in ("0058", "7731"):  # the first has nothing but a rejected row
+        request_erasure(workspace, cohort, [patient])
+        erase_pending(workspace, cohort.id)
+        assert kept_files(workspace) == []
+    others = "0041,Slept.\n0042,Slept.\n"
+    for name, rows in (("b.csv", "58,Mrs Quill,fell,again\n"), ("7731.csv", "7731,Calm.\n,Mr Quill fell.\n")):
+        kept = upload(name, others + rows, f"/cohorts/{cohort.id}")
+        assert (f"{name.removeprefix('7731')},{3 + rows.count(chr(10))}," in kept, "Quill" in kept, "7731" in kept) == (
+            True,
+            False,
+            False,
+        )
+    assert "Thistle" in upload("c.csv", others + "0042,Mr Thistle,fell,too\n", f"/cohorts/{cohort.id}")
+    (tmp_path / "d.csv").write_text(f"patient_id,text\n{others}7731,Mr Quill,fell,again\n")
+    told = anchorlab("import", tmp_path / "d.csv", "--cohort", "C", "--rejected", tmp_path / "out.csv").err
+    assert ("name an erased patient" in told, "Quill" in (tmp_path / "out.csv").read_text()) == (True, False)
 
 
 def test_an_upload_is_its_authors_alone_and_makes_them_the_owner(site, workspace):

@@ -26,6 +26,7 @@ from anchorlab.services.imports.changes import Changes
 from anchorlab.services.imports.identifiers import stored_identifiers
 from anchorlab.services.imports.language_fit import evident_languages
 from anchorlab.services.imports.outcome import ImportReport, report_of
+from anchorlab.services.imports.rejected_rows import without_erased_patients
 from anchorlab.services.imports.saved_mappings import mapping_file, save_mapping
 from anchorlab.store.accounts import AccessScope
 from anchorlab.store.cohorts import Cohort
@@ -86,6 +87,8 @@ def import_(
             else:
                 progress("Running the query", 0)
                 reading = read_query(database_url, query, options)
+        if not bring_back:
+            reading = without_erased_patients(workspace, base, reading)
         if not (base or language) and (languages := evident_languages(reading.records.notes.text, settings)):
             if languages != settings.languages:
                 reading.notices.append(f"The notes were read as {', '.join(languages)}. To choose, give --language.")

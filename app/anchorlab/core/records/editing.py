@@ -77,7 +77,7 @@ def leaving_out(
         narrow = replace(origin, patients=patients, notes=notes, events=events)
         if any(len(getattr(origin, kind)) for kind in PATIENT_KINDS) and not any(map(len, (patients, notes, events))):
             return replace(narrow, name="", fingerprint="")  # as in `_unnamed`
-        return replace(narrow, name=_without_ids(origin.name, patient_ids))
+        return replace(narrow, name=without_ids(origin.name, patient_ids))
 
     return Records(patients, notes, events, records.hierarchy, retractions), list(map(narrowed, origins))
 
@@ -201,10 +201,11 @@ def _unnamed(before: LoggedFile, after: LoggedFile, patient_ids: Collection[str]
     had_rows, has_rows = (any(len(file.rows[kind]) for kind in PATIENT_KINDS) for file in (before, after))
     if had_rows and not has_rows:
         return replace(after, name="", fingerprint="")
-    return replace(after, name=_without_ids(after.name, patient_ids))
+    return replace(after, name=without_ids(after.name, patient_ids))
 
 
-def _without_ids(name: str, patient_ids: Collection[str]) -> str:
+def without_ids(name: str, patient_ids: Collection[str]) -> str:
+    """A name, such as a file's, with these patients' ids taken out of it."""
     for patient_id in patient_ids:
         name = re.sub(rf"(?<!\d){re.escape(patient_id)}(?!\d)", "", name)
     return name

@@ -18,6 +18,7 @@ from anchorlab.services.cohorts.refreshing import request_refresh
 from anchorlab.services.cohorts.retention import clean_up, discard_import, wipe_unused_files
 from anchorlab.services.cohorts.stored_texts import OvertakenError
 from anchorlab.services.cohorts.versions import CohortSettings, publish_version, stored_log
+from anchorlab.services.imports.rejected_rows import named_in_rejected_rows
 from anchorlab.services.imports.saved_mappings import forget_file_names
 from anchorlab.services.imports.uploads import list_imports
 from anchorlab.services.scoring.releases import forget_rare_codes
@@ -37,6 +38,11 @@ def request_erasure(workspace: Workspace, cohort: Cohort, patient_ids: Iterable[
     if unranked := wanted.difference(pending, *ranked):  # their labels or their retracted notes may still be there
         with workspace.read() as db:
             unknown = unranked - erasures.patients_named(db, [member.id for member in family], unranked)
+        if unknown:  # or only their rejected rows, unless the id is another patient's with its zeros mistyped
+            numbers = {patient_id.lstrip("0") for held in ranked for patient_id in held}
+            unknown -= named_in_rejected_rows(
+                workspace, family, {own for own in unknown if own.lstrip("0") not in numbers}
+            )
         if unknown:
             raise NotFoundError(
                 f"“{cohort.name}” has no patient “{min(unknown)}”, so nobody was erased. "

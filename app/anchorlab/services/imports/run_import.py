@@ -23,6 +23,7 @@ from anchorlab.services.imports.add_records import add_records, preview_changes,
 from anchorlab.services.imports.language_fit import better_languages
 from anchorlab.services.imports.outcome import ImportReport, report_of
 from anchorlab.services.imports.plan import Plan, save_plan, stored_plan
+from anchorlab.services.imports.rejected_rows import REJECTED_ROWS, without_erased_patients
 from anchorlab.services.imports.saved_mappings import save_mapping
 from anchorlab.services.imports.uploads import gone, list_imports, uploaded_paths
 from anchorlab.store import imports, jobs
@@ -73,7 +74,7 @@ def stored_report(workspace: Workspace, draft: Import) -> ImportReport:
 
 def rejected_rows(workspace: Workspace, draft: Import) -> bytes:
     """The rejected rows of an import that is done, as CSV."""
-    return _kept(workspace, draft, "rejected.csv")
+    return _kept(workspace, draft, REJECTED_ROWS)
 
 
 def _run(workspace: Workspace, draft: Import, plan: Plan, progress: Progress) -> None:
@@ -82,6 +83,8 @@ def _run(workspace: Workspace, draft: Import, plan: Plan, progress: Progress) ->
     settings = _settings(workspace, base, plan)
     options = replace(plan.options, time_zones=settings.time_zones)
     reading = read_records(uploaded_paths(workspace, draft), options, lambda step: progress(_unnamed(step), 0))
+    if not plan.brings_back_erased:
+        reading = without_erased_patients(workspace, base, reading)
     if _ask(plan, base, settings, reading.records):
         save_plan(workspace, draft, plan)
         return
@@ -102,7 +105,7 @@ def _run(workspace: Workspace, draft: Import, plan: Plan, progress: Progress) ->
             save_plan(workspace, draft, plan)
             return
         folder = imports_folder(workspace) / draft.folder
-        (folder / "rejected.csv").write_bytes(to_csv(reading.rejected))
+        (folder / REJECTED_ROWS).write_bytes(to_csv(reading.rejected))
         _save_report(folder, report_of(reading))  # now, so that no kill can leave a finished import without one
         imported = add_records(
             workspace, cohort, settings, reading.records, progress, finish,

@@ -1,10 +1,10 @@
 """Keep with a cohort the roles that its tables' columns were given, and say which columns were left out."""
 
-import re
 from collections.abc import Collection
 
 from sqlalchemy import Connection
 
+from anchorlab.core.records.editing import without_ids
 from anchorlab.ingest.columns.code_sources import named_source
 from anchorlab.ingest.columns.mapping import LEFT_OUT, ImportMapping
 from anchorlab.ingest.source import column_names
@@ -56,8 +56,7 @@ def forget_file_names(db: Connection, cohort_id: int, patient_ids: Collection[st
     """Take erased patients' ids out of the names of the files that were named after them."""
     tables = imports.mapped_tables(db, cohort_id)
     for table in tables:
-        for patient_id in patient_ids:
-            table["name"] = re.sub(rf"(?<!\d){re.escape(patient_id)}(?!\d)", "", table["name"])
+        table["name"] = without_ids(table["name"], patient_ids)
     imports.set_mapped_tables(db, cohort_id, tables)
 
 
