@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from anchorlab.core.arrays import Ints, starts_of
 from anchorlab.core.index import icd, long_arrays
+from anchorlab.core.index.code_descriptions import links_and_descriptions
 from anchorlab.core.index.entries import (
     Entries,
     ReadAttributes,
@@ -97,7 +98,7 @@ def join_events(
             filled.append(piece)
     names = sorted({key_of(source) for source in {source for source, _, _ in lists.add(attributes.entries)}})
     spellings, units, outcomes = sorted(lists.uses), sorted(lists.units), sorted(lists.outcomes)
-    code_of, coded = _coded(lists.uses, hierarchy, names)
+    code_of, coded = _described_and_coded(lists.uses, hierarchy, names)
     code, ids = renumbering(spellings, code_of), (ids_of(spellings), ids_of(units), ids_of(outcomes))
     row_start = starts_of(lengths)
 
@@ -170,6 +171,22 @@ def _joined(step: Step[_Renumbered]) -> list[NDArray[Any]]:
         step.column(np.int32, lambda piece: (piece.read.record, None)) + step.shifts(),
         step.column(np.int64, lambda piece: (piece.read.key, None)),
     ]
+
+
+def _described_and_coded(
+    uses: Counter[Spelling], hierarchy: Columns, attributes: list[str]
+) -> tuple[dict[Spelling, int], dict[str, Any]]:
+    """What `_coded` gives once each spelling without a description has that of the cohort's tables."""
+    used = {(source, code) for source, code, _ in uses if source not in attributes}
+    links, descriptions = links_and_descriptions(hierarchy, used)
+    if not descriptions:
+        return _coded(uses, links, attributes)
+    described = {written: (*written[:2], written[2] or descriptions.get(written[:2], "")) for written in uses}
+    described_uses: Counter[Spelling] = Counter()
+    for written, count in uses.items():
+        described_uses[described[written]] += count
+    code_of, coded = _coded(described_uses, links, attributes)
+    return {written: code_of[described[written]] for written in uses}, coded
 
 
 def _coded(

@@ -22,7 +22,7 @@ from anchorlab.core.records.log import (
 from anchorlab.core.records.merge import among, distinct, is_in, pair_up, retracted
 from anchorlab.core.records.replacement import Effects, with_removals
 from anchorlab.core.records.spool import kept, spooled_numbers, stacked
-from anchorlab.core.records.tables import IDS, Records, SourceTable
+from anchorlab.core.records.tables import IDS, UNKNOWN_SOURCE, Records, SourceTable
 
 
 def with_import(
@@ -186,14 +186,15 @@ def _stored_once(log: Log, kind: Kind, rows: pd.DataFrame) -> tuple[pd.DataFrame
 
 
 def _links_above(log: Log, events: pd.DataFrame) -> Bools:
-    """The links of the hierarchy that lead up from these events' codes, at any height."""
+    """The links of the hierarchy that lead up from these events' codes, at any height, and their descriptions."""
     links = log.tables["hierarchy"][["source", "code", "parent"]].apply(lambda column: column.str.lower())
     codes = distinct(events[["source", "code"]]).apply(lambda column: column.str.lower())
     reached = np.zeros(len(links), bool)
+    describes = np.asarray(log.tables["hierarchy"].source.str.startswith(UNKNOWN_SOURCE) & links.code.isin(codes.code))
     while (step := among(links[["source", "code"]], codes) & ~reached).any():
         reached |= step
         codes = links.loc[step, ["source", "parent"]].rename(columns={"parent": "code"})
-    return reached
+    return reached | describes
 
 
 def _unnamed(before: LoggedFile, after: LoggedFile, patient_ids: Collection[str]) -> LoggedFile:

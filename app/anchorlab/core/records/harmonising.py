@@ -16,10 +16,10 @@ def with_known_labels(new: Records, note_types: "pd.Series[str]", events: pd.Dat
     labels = new.notes.note_type
     labels = labels.where(labels.isin(known), labels.str.lower().map(spellings)).fillna(labels).astype("str")
     hierarchy = new.hierarchy
-    if len(hierarchy):
+    if (is_link := hierarchy.parent != "").any():
         used = distinct(*(part[["source", "code"]] for part in (events, new.events)))
-        for source in set(hierarchy.source) - set(used.source):
-            in_source = hierarchy.source == source
+        for source in set(hierarchy.source[is_link]) - set(used.source):
+            in_source = is_link & (hierarchy.source == source)
             if len(users := used.source[used.code.isin(hierarchy.code[in_source])]):
                 hierarchy = hierarchy.assign(source=hierarchy.source.mask(in_source, users.mode().iloc[0]))
     return replace(new, notes=new.notes.assign(note_type=labels), hierarchy=hierarchy)

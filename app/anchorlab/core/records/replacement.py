@@ -41,6 +41,7 @@ def with_removals(log: Log, entry: LogEntry) -> tuple[LogEntry, Effects]:
             decisions[kind].by_identifier()
             decisions[kind].by_commented_event()
         decisions[kind].by_detail()
+    decisions["hierarchy"].by_described_code()
     if not entry.only_adds:
         for decision in decisions.values():
             decision.by_fingerprint()
@@ -125,6 +126,12 @@ class _Decision:
         events = self.log.rows("events", given, ["patient_id", "event_id"]).rename(columns={"event_id": "note_id"})
         if len(events := events[events.note_id != ""]):
             self.remove(np.flatnonzero(self.undecided & retracted(self.table, events, "note_id")))
+
+    def by_described_code(self) -> None:
+        """A code's description gives way to a newer one."""
+        if self.undecided.any() and self.brought.any():
+            codes, describes = self.table[["source", "code"]], (self.table.parent == "").to_numpy()
+            self.remove(np.flatnonzero(self.undecided & describes & among(codes, codes[self.brought & describes])))
 
     def by_detail(self) -> None:
         """Of two forms of one record, the new one stays if it says anything more, and otherwise the old."""

@@ -16,6 +16,8 @@ NOTE_COLUMNS = (*IDS, "note_id", "note_type", "section", "time", "text", "whole_
 EVENT_COLUMNS = (*IDS, "source", "code", "description", "time", "value", "unit", "flag", "event_id", "whole_day")
 HIERARCHY_COLUMNS = ("source", "code", "parent", "description")
 RETRACTION_COLUMNS = ("patient_id", "note_id", "event_id")
+# Begins the source of the descriptions from a table that names none. The table's name follows.
+UNKNOWN_SOURCE = "?"
 # As a retraction's event_id: another note replaces this one, which unlike a draft can never come to count.
 REPLACED_FOR_GOOD = "(replaced)"
 
@@ -46,7 +48,8 @@ class Records:
     a row whose visit_id is "" describes the person. Where an attribute has several values, the others are on further
     rows with the same ids. A number is written with a decimal point and a date as ISO 8601. A note or an event may
     name a patient who has no row. `hierarchy` links a code to a parent in the same source, such as a drug to its
-    class; its description is the parent's.
+    class; its description is the parent's. A row of it without a parent describes the code itself, for the events
+    of any import that have no description.
 
     Where `whole_day` is true, only the date is known, and `time` is that day's midnight.
 

@@ -11,6 +11,7 @@ from anchorlab.core.errors import UserError
 from anchorlab.core.prose import counted
 from anchorlab.core.records.merge import distinct
 from anchorlab.core.records.spool import by_batches, kept
+from anchorlab.core.records.tables import UNKNOWN_SOURCE
 from anchorlab.ingest.columns.by_role import ColumnReader
 from anchorlab.ingest.columns.collect import Collection
 from anchorlab.ingest.columns.direct_identifiers import identifier_columns
@@ -80,6 +81,9 @@ def _load_codes(reader: ColumnReader, into: Collection) -> "pd.Series[str]":
         raise UserError(lacks_column(reader.table, "patient_id"))
     lacking = (rows["code"] == "") | (rows.get("parent", rows["description"]) == "")
     (into.hierarchy if "parent" in rows else into.descriptions).append(rows[~lacking])
+    if "parent" not in rows:  # the events of other imports need them too
+        known = rows["source"] if "source" in rows else UNKNOWN_SOURCE + PurePosixPath(reader.table.name).name
+        into.hierarchy.append(rows.assign(source=known, parent="")[~lacking].drop_duplicates(["source", "code"]))
     return reader.blank[lacking] + f"It lacks the code or its {'parent' if 'parent' in rows else 'description'}."
 
 

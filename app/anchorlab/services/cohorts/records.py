@@ -260,6 +260,10 @@ def records_of_rows(workspace: Workspace, cohort: Cohort, index: Index, rows: Se
     ids = set(map(index.ids_of, rows))
     notes = [note for row in rows for note in rows_at(workspace, cohort, "notes", notes_of_row(index, row))]
     events = [event for row in rows for event in rows_at(workspace, cohort, "events", events_of_row(index, row))]
+    names, codes = index.events.descriptions, index.events.code  # which may come from another import than the event
+    events = [
+        event if event.description else event._replace(description=names[codes[event.position]]) for event in events
+    ]
     stored = stored_attributes(workspace, cohort, [patient_id for patient_id, _ in ids])
     people = [
         (patient_id, visit_id, values)
