@@ -56,3 +56,35 @@ def test_descriptions_keep_to_their_source_and_can_be_corrected_taken_back_and_e
     request_erasure(workspace, cohort, ["2"])
     erase_pending(workspace, cohort.id)
     assert set(stored_records(workspace, cohort).hierarchy.description) == {"Measles", "Sodium", "Unused"}
+
+
+CODES = "patient_id,visit_id,source,code\n1,a,icd10,F05\n1,a,icd10,I10\n2,b,icd10,I10\n2,c,icd10,E11\n"
+DIAGNOSES = {"diagnoses.csv": CODES}
+STAYS = {"stays.csv": "patient_id,visit_id,admitted,discharged\n1,a,2024-03-01,2024-03-05\n2,b,2024-04-01,\n"}
+DATED = [("E11", ""), ("F05", "2024-03-05"), ("I10", "2024-03-05"), ("I10", "2024-04-01")]
+
+
+def dates(workspace, cohort):
+    """Each diagnosis and its date, which the index must have too."""
+    events, indexed = stored_records(workspace, cohort).events, open_index(workspace, cohort).index.events
+    assert sorted(map(str, indexed.time[: indexed.event_count])) == sorted(map(str, events.time.to_numpy()))
+    return sorted(zip(events.code, events.time.dt.strftime("%Y-%m-%d").fillna(""), strict=True))
+
+
+@one_database
+@pytest.mark.parametrize(
+    "order", [[DIAGNOSES | STAYS], *permutations([DIAGNOSES, STAYS]), [DIAGNOSES, DIAGNOSES | STAYS]]
+)
+def test_a_diagnosis_takes_the_date_of_its_stay_from_any_import(workspace, add, order):
+    assert dates(workspace, add("ward", *order).cohort) == DATED
+
+
+def test_diagnoses_that_were_dated_later_still_belong_to_their_own_import(workspace, add):
+    imported = add("ward", DIAGNOSES, STAYS)
+    assert (imported.changes.replaced["events"], imported.changes.removed["events"]) == (3, 0)
+    assert not add("ward", DIAGNOSES).changes.changed
+    cohort = add("ward", {"diagnoses.csv": CODES.replace("F05", "F06")}).cohort
+    assert [code for code, _ in dates(workspace, cohort)] == ["E11", "F06", "I10", "I10"]
+    for number, left in ((4, DATED), (3, DATED), (1, [])):
+        cohort = take_back(workspace, cohort, import_to_take_back(workspace, cohort, number).id)
+        assert dates(workspace, cohort) == left

@@ -17,6 +17,7 @@ from anchorlab.core.records.log import (
     Log,
     LogEntry,
     LoggedFile,
+    Rows,
     all_rows,
 )
 from anchorlab.core.records.merge import among, distinct, is_in, pair_up, retracted
@@ -58,6 +59,28 @@ def with_import(
     ]
     entry, effects = with_removals(replace(log, tables=tables), LogEntry(tuple(files), only_adds=only_adds))
     return replace(log, tables=tables, entries=(*log.entries, entry)), effects
+
+
+def with_events_completed(log: Log, positions: Ints, completed: pd.DataFrame) -> Log:
+    """The log as if the files that brought the events at these positions had held the completed ones instead.
+
+    Those files can so still be corrected, read again and taken back. A stored row never changes, so these are new rows.
+    """
+    events, is_completed = log.tables["events"], log.mask("events", positions)
+    successor = np.arange(len(events))
+    successor[positions] = len(events) + np.arange(len(positions))
+
+    def renewed(rows: Rows) -> Rows:
+        return {**rows, "events": spooled_numbers(successor[rows["events"]])}
+
+    def rewritten(entry: LogEntry) -> LogEntry:
+        if not (is_completed[entry.brought("events")].any() or is_completed[entry.removed["events"]].any()):
+            return entry
+        files = tuple(replace(file, rows=renewed(file.rows)) for file in entry.files)
+        return replace(entry, files=files, removed=renewed(entry.removed))
+
+    tables = {**log.tables, "events": stacked(events, completed)}
+    return replace(log, tables=tables, entries=tuple(map(rewritten, log.entries)))
 
 
 def leaving_out(

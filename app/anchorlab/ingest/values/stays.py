@@ -39,7 +39,7 @@ def with_stay_dates(events: pd.DataFrame, patients: pd.DataFrame, notices: list[
     if len(dated) < len(undated):
         notices.append(
             f"These files give no date for {counted(len(undated) - len(dated), 'diagnosis code')}. A code takes the "
-            "date of its stay if the table of stays is imported with it or before it."
+            "date of its stay once the cohort has the table of stays."
         )
     if dated.empty:
         return events

@@ -8,7 +8,7 @@ import pandas as pd
 
 from anchorlab.core.prose import counted, in_series
 from anchorlab.core.records.attributes import unpacked_patients
-from anchorlab.core.records.editing import leaving_out, with_import
+from anchorlab.core.records.editing import leaving_out, with_events_completed, with_import
 from anchorlab.core.records.harmonising import known_spellings, with_known_labels, with_patient_ids
 from anchorlab.core.records.log import KINDS, PATIENT_KINDS, Kind, Log, LoggedFile
 from anchorlab.core.records.merge import among, distinct, is_in
@@ -90,11 +90,13 @@ def plan_import(
         records = _dated_by_known_stays(records, before, notices)
         note_types = before.rows("notes", before.current("notes"), ["note_type"]).note_type
         records = with_known_labels(records, note_types, before.tables["events"])
+    earlier, dated = _dated_by_new_stays(before, records.patients, notices)
     if all(getattr(records, kind).empty for kind in KINDS):
         after, effects = before, Effects()
     else:
-        after, effects = with_import(before, records, origins, only_adds)
-    notices += _about_earlier_files(stored, effects)
+        after, effects = with_import(earlier, records, origins, only_adds)
+        effects.replaced["events"] += dated
+    notices += _about_earlier_files(replace(stored, log=earlier), effects)
     notices += _about_replaced_attributes(before, after)
     return PlannedImport(after, settings, replace(_compared(before, after, effects, notices), erased=len(erased)))
 
@@ -128,6 +130,21 @@ def _dated_by_known_stays(records: Records, log: Log, notices: list[str]) -> Rec
     if dated := len(undated) - len(undated_diagnoses(events)):
         notices.append(f"{counted(dated, 'diagnosis code')} took the date of a stay that the cohort already has.")
     return replace(records, events=events)
+
+
+def _dated_by_new_stays(log: Log, patients: pd.DataFrame, notices: list[str]) -> tuple[Log, int]:
+    """The log as if these stays had come before its undated diagnoses, and how many of the cohort's that dates."""
+    if not log.entries or (stays := patients[patients.visit_id != ""]).empty:
+        return log, 0
+    undated = undated_diagnoses(log.tables["events"])
+    positions = undated.index.to_numpy()[among(undated, stays)]
+    positions = positions[log.named("events")[positions]]
+    events = with_stay_dates(log.rows("events", positions), stays, [])
+    if not (is_dated := events.time.notna().to_numpy()).any():
+        return log, 0
+    if dated := int(log.mask("events", log.current("events"))[positions[is_dated]].sum()):
+        notices.append(f"{counted(dated, 'diagnosis code')} that the cohort already has took the date of the stay.")
+    return with_events_completed(log, positions[is_dated], kept(events, is_dated)), dated
 
 
 def _about_replaced_attributes(before: Log, after: Log) -> list[str]:
