@@ -15,6 +15,7 @@ from anchorlab.services.admin.restore import restore
 from anchorlab.services.base.settings import Settings
 from anchorlab.services.base.workspace import open_workspace
 from anchorlab.services.cohorts.cohorts import cohort_named, list_cohorts, rename_cohort
+from anchorlab.services.cohorts.ledger import read_ledger
 from anchorlab.services.cohorts.subcohorts import make_subcohort
 from anchorlab.services.cohorts.versions import CohortSettings
 from anchorlab.services.imports.add_records import add_records, import_records
@@ -96,6 +97,28 @@ def test_a_patient_who_was_imported_again_after_an_erasure_comes_back_from_a_lat
     back_up(workspace, tmp_path / "backup", "tester")
     assert restore(workspace, tmp_path / "backup", "tester", replace=True).erased == 0
     assert cohort_named(workspace, "ward").counts["patients"] == 41
+
+
+@one_database
+def test_erasures_travel_with_backups_from_one_new_installation_to_the_next(workspace, ward, tmp_path):
+    back_up(workspace, tmp_path / "before", "tester")
+    erase(workspace)
+    back_up(workspace, tmp_path / "after", "tester")
+    feed = records_of({ID: f"Mrs {NAME} is back.", "P1": "Back too.", "P2": "Calm."})
+    for name, left_out in (("second", 1), ("third", 2)):
+        moved = open_workspace(Settings(home=tmp_path / name, database_url=None))
+        restore(moved, tmp_path / "after", "tester")
+        imported = import_records(moved, "ward", feed)
+        assert (imported.changes.erased, traces(moved)) == (left_out, set())
+        if name == "second":
+            request_erasure(moved, imported.cohort, ["P1"])
+            erase_pending(moved, imported.cohort.id)
+            back_up(moved, tmp_path / "after", "tester")
+    erasures = read_ledger(moved).erasures
+    restore(moved, tmp_path / "after", "tester", replace=True)
+    assert read_ledger(moved).erasures == erasures
+    assert restore(moved, tmp_path / "before", "tester", replace=True).erased == 2
+    assert traces(moved) == set()
 
 
 @one_database

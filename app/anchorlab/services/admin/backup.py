@@ -16,7 +16,7 @@ from anchorlab.core.errors import UserError
 from anchorlab.core.index.index import Progress, no_progress
 from anchorlab.services.base.audit import record_command
 from anchorlab.services.base.workspace import Workspace
-from anchorlab.services.cohorts.ledger import LEDGER, read_ledger
+from anchorlab.services.cohorts.ledger import LEDGER, Erasure, read_ledger
 from anchorlab.store.engine.database import now, snapshot
 from anchorlab.store.engine.dump import DumpedTable, dump_tables, holds_data
 from anchorlab.store.engine.migrate import revision_of, revisions
@@ -39,6 +39,7 @@ class Manifest(BaseModel):
     tables: list[DumpedTable]
     files: list[str]
     workspace: str = ""  # see `Ledger`
+    erasures: list[Erasure] = []  # the ledger's, so that imports into a new installation leave these patients out too
 
     def rows(self, table: str) -> int:
         """How many rows of this table it holds."""
@@ -69,12 +70,14 @@ def write_backup(workspace: Workspace, out: Path, progress: Progress, in_place_o
         ZipFile(draft, "w", ZIP_DEFLATED, compresslevel=1, strict_timestamps=False) as archive,
         snapshot(workspace.engine) as db,
     ):
+        ledger = read_ledger(workspace)
         manifest = Manifest(
             format=FORMAT,
             anchorlab=version("anchorlab"),
             revision=revision_of(db) or "",
             created_at=in_place_of.created_at if in_place_of else now(),
-            workspace=(in_place_of or read_ledger(workspace)).workspace,
+            workspace=(in_place_of or ledger).workspace,
+            erasures=[*(in_place_of.erasures if in_place_of else ()), *ledger.keyed_erasures()],
             tables=dump_tables(db, archive, progress),
             files=files,
         )

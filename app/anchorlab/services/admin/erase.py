@@ -61,9 +61,9 @@ def request_erasures_again(db: Connection, ledger: Ledger, since: datetime) -> i
     """In a database that was just restored, queue the erasures made since its backup. Returns how many patients."""
     erased: set[str] = set()
     for cohort in cohorts.list_cohorts(db):
-        if digests := ledger.digests_since(cohort, since):
+        if was_erased := ledger.erasure_test(cohort, since):
             held = erasures.patients_named(db, [member.id for member in _family(db, cohort.id)])
-            if patient_ids := {patient_id for patient_id in held if ledger.digest(patient_id) in digests}:
+            if patient_ids := set(filter(was_erased, held)):
                 _enqueue(db, cohort.id, patient_ids)
                 erased |= patient_ids
     return len(erased)

@@ -15,7 +15,7 @@ from anchorlab.services.admin.erase import erase_all_pending, request_erasures_a
 from anchorlab.services.admin.safety_copies import make_safety_copy
 from anchorlab.services.base.jobs import live_workers, request_fit
 from anchorlab.services.base.workspace import Workspace
-from anchorlab.services.cohorts.ledger import read_ledger
+from anchorlab.services.cohorts.ledger import adopt_erasures, read_ledger
 from anchorlab.services.cohorts.retention import IMPORT, clean_up
 from anchorlab.store import cohorts
 from anchorlab.store.accounts import credentials, users
@@ -55,7 +55,7 @@ def restore(
                 with _keeping_access_withdrawn(db, made_here=manifest.workspace == ledger.workspace):
                     load_tables(db, archive, manifest.revision, manifest.tables, progress)
                 _forget_derived_files(db)
-                erased = request_erasures_again(db, ledger, manifest.created_at)
+                erased = request_erasures_again(db, adopt_erasures(workspace, manifest.erasures), manifest.created_at)
                 add_entry(db, Actor(author), "restored a backup", f"made {manifest.created_at:%Y-%m-%d %H:%M} UTC")
         except MismatchError as error:
             raise damaged(file) from error

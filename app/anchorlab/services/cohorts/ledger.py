@@ -1,7 +1,7 @@
 """Remember who was erased, without their ids, so that neither a restore nor an import brings them back.
 
-The ledger is a file in the data folder. No backup holds it and no restore replaces it. An id is kept only as an HMAC
-under the ledger's own random key.
+The ledger is a file in the data folder. A backup holds its erasures, and a restore adds those to it but takes none
+away. An id is kept only as an HMAC, under the random key of the ledger in which it was first noted.
 """
 
 import hashlib
@@ -31,6 +31,7 @@ class Erasure(BaseModel):
     erased_at: datetime
     cohort_created_at: datetime  # a name can change, and a restore can give an id to another cohort
     digests: list[str]
+    key: str = ""  # of the digests; "" for that of the ledger which holds it
 
 
 class Ledger(BaseModel):
@@ -40,15 +41,19 @@ class Ledger(BaseModel):
     key: str = Field(default_factory=lambda: secrets.token_hex(32))
     erasures: list[Erasure] = []
 
-    def digest(self, patient_id: str) -> str:
-        """What stands for this id in the ledger."""
-        return hmac.digest(self.key.encode(), patient_id.encode(), hashlib.sha256).hex()
+    def keyed_erasures(self) -> list[Erasure]:
+        """The erasures, each with its key, so that another ledger can use them."""
+        return [erasure.model_copy(update={"key": erasure.key or self.key}) for erasure in self.erasures]
 
-    def digests_since(self, cohort: Cohort, since: datetime | None) -> set[str]:
-        """Those of the patients who were erased from the cohort after this moment, or ever."""
-        theirs = (erasure for erasure in self.erasures if erasure.cohort_created_at == cohort.created_at)
-        recent = (erasure for erasure in theirs if since is None or erasure.erased_at >= since)
-        return {digest for erasure in recent for digest in erasure.digests}
+    def erasure_test(self, cohort: Cohort, since: datetime | None = None) -> Callable[[str], bool] | None:
+        """A function that says whether an id was erased from the cohort after this moment, or ever; None if none was."""
+        by_key: dict[str, set[str]] = {}
+        for erasure in self.erasures:
+            if erasure.cohort_created_at == cohort.created_at and (since is None or erasure.erased_at >= since):
+                by_key.setdefault(erasure.key or self.key, set()).update(erasure.digests)
+        if not by_key:
+            return None
+        return lambda patient_id: any(_digest(key, patient_id) in digests for key, digests in by_key.items())
 
 
 def read_ledger(workspace: Workspace) -> Ledger:
@@ -60,7 +65,7 @@ def read_ledger(workspace: Workspace) -> Ledger:
 def note_erasure(workspace: Workspace, cohorts: Iterable[Cohort], patient_ids: Collection[str]) -> None:
     """Note that these patients are not to be in these cohorts as of now."""
     with _editing(workspace) as ledger:
-        digests = sorted(map(ledger.digest, patient_ids))
+        digests = sorted(_digest(ledger.key, patient_id) for patient_id in patient_ids)
         for cohort in cohorts:
             erasure = Erasure(erased_at=now(), cohort_created_at=cohort.created_at, digests=digests)
             others = (
@@ -69,27 +74,32 @@ def note_erasure(workspace: Workspace, cohorts: Iterable[Cohort], patient_ids: C
             ledger.erasures = [*others, erasure]
 
 
-def erasure_test(workspace: Workspace, cohort: Cohort) -> Callable[[str], bool] | None:
-    """A function that says whether an id was ever erased from the cohort; None if none was."""
-    if not (workspace.home / LEDGER).exists():
-        return None
-    ledger = read_ledger(workspace)
-    digests = ledger.digests_since(cohort, None)
-    return (lambda patient_id: ledger.digest(patient_id) in digests) if digests else None
+def adopt_erasures(workspace: Workspace, erasures: Iterable[Erasure]) -> Ledger:
+    """Add those of a backup's erasures that the ledger lacks, and return it."""
+    with _editing(workspace) as ledger:
+        known = {erasure.model_dump_json() for erasure in ledger.keyed_erasures()}
+        ledger.erasures += [erasure for erasure in erasures if erasure.model_dump_json() not in known]
+    return ledger
+
+
+def erasure_test(workspace: Workspace, cohort: Cohort, since: datetime | None = None) -> Callable[[str], bool] | None:
+    """What `Ledger.erasure_test` gives, without beginning a ledger."""
+    return read_ledger(workspace).erasure_test(cohort, since) if (workspace.home / LEDGER).exists() else None
 
 
 def check_not_erased(workspace: Workspace, cohort: Cohort, records: Records, since: datetime) -> None:
     """Refuse an import that began at this moment, if it would undo an erasure that was made while it was under way."""
-    if not (workspace.home / LEDGER).exists():
-        return
-    ledger = read_ledger(workspace)
-    if digests := ledger.digests_since(cohort, since):
+    if was_erased := erasure_test(workspace, cohort, since):
         named = distinct(*(part[["patient_id"]] for part in (records.patients, records.notes, records.events)))
-        if not digests.isdisjoint(map(ledger.digest, named.patient_id)):
+        if any(map(was_erased, named.patient_id)):
             raise UserError(
                 "A patient in these files was erased while they were being imported, so nothing was saved. "
                 "Take that patient out of the files, and import them again."
             )
+
+
+def _digest(key: str, patient_id: str) -> str:
+    return hmac.digest(key.encode(), patient_id.encode(), hashlib.sha256).hex()
 
 
 @contextmanager
