@@ -160,7 +160,7 @@ def test_a_feed_brings_an_erased_patient_back_only_on_request(anchorlab, workspa
         result = anchorlab("import", write(name, "patient_id,age,text\n" + lines), "--cohort", "C", *options)
         records = stored_records(workspace, cohort_named(workspace, "C"))
         assert sorted(records.patients.patient_id) == sorted(set(records.notes.patient_id))
-        return "Left out the records of 1 erased patient" in result.err, sorted(records.notes.patient_id)
+        return "The records of 1 erased patient are left out" in result.err, sorted(records.notes.patient_id)
 
     add("a.csv", "001,50,Calm.\n002,60,Confused.\n")
     anchorlab("erase", "002", "--cohort", "C", "--yes")

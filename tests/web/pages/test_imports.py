@@ -69,7 +69,7 @@ def test_an_upload_that_holds_an_erased_patient_asks_before_it_brings_them_back(
         url = begin(author, {"more.csv": f"patient_id,text\n1,Drowsy.\n{patient},Walking.\n"}, f"/cohorts/{cohort.id}")
         start(author, url, only_adds="on")
         work(workspace)
-        assert "Left out the records of 1 erased patient" in author.get(url).text
+        assert "The records of 1 erased patient are left out" in author.get(url).text
         assert 'name="brings_back_erased"' in author.get(url).text
         start(author, url, only_adds="on", **answers)
         work(workspace)
@@ -78,9 +78,9 @@ def test_an_upload_that_holds_an_erased_patient_asks_before_it_brings_them_back(
 
 @one_database
 def test_no_rejected_row_outlasts_its_patients_erasure_or_is_kept_after_it(site, workspace, anchorlab, tmp_path):
-    def upload(name, rows, where=""):
+    def upload(name, rows, where="", asks=False):
         url = begin(author, {name: f"patient_id,text\n{rows}"}, where)
-        for _ in range(2):  # it may ask first
+        for _ in range(2 if asks else 1):
             start(author, url)
             work(workspace)
         return "".join(path.read_text() for path in workspace.home.glob("imports/**/*") if path.is_file())
@@ -96,7 +96,7 @@ def test_no_rejected_row_outlasts_its_patients_erasure_or_is_kept_after_it(site,
         assert kept_files(workspace) == []
     others = "0041,Slept.\n0042,Slept.\n"
     for name, rows in (("b.csv", "58,Mrs Quill,fell,again\n"), ("7731.csv", "7731,Calm.\n,Mr Quill fell.\n")):
-        kept = upload(name, others + rows, f"/cohorts/{cohort.id}")
+        kept = upload(name, others + rows, f"/cohorts/{cohort.id}", asks=name == "7731.csv")
         assert (f"{name.removeprefix('7731')},{3 + rows.count(chr(10))}," in kept, "Quill" in kept, "7731" in kept) == (
             True,
             False,

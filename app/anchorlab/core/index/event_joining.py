@@ -12,7 +12,6 @@ from numpy.typing import NDArray
 
 from anchorlab.core.arrays import Ints, starts_of
 from anchorlab.core.index import icd, long_arrays
-from anchorlab.core.index.code_descriptions import links_and_descriptions
 from anchorlab.core.index.entries import (
     Entries,
     ReadAttributes,
@@ -26,6 +25,7 @@ from anchorlab.core.index.events import Events, key_of
 from anchorlab.core.index.long_arrays import counts_of, gathered, keep_small, run_batches
 from anchorlab.core.index.measures import Measure, UnitUse, summarise_measures
 from anchorlab.core.index.pieces import Piece, Step, counts_kept, ids_of, joining_steps, renumbering
+from anchorlab.core.records.code_descriptions import links_and_descriptions
 from anchorlab.core.records.columns import Columns, joined, taken
 from anchorlab.core.records.ordering import OrderedRecords
 

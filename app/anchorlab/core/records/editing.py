@@ -213,11 +213,11 @@ def _links_above(log: Log, events: pd.DataFrame) -> Bools:
     links = log.tables["hierarchy"][["source", "code", "parent"]].apply(lambda column: column.str.lower())
     codes = distinct(events[["source", "code"]]).apply(lambda column: column.str.lower())
     reached = np.zeros(len(links), bool)
-    describes = np.asarray(log.tables["hierarchy"].source.str.startswith(UNKNOWN_SOURCE) & links.code.isin(codes.code))
+    describes = log.tables["hierarchy"].source.str.startswith(UNKNOWN_SOURCE) & links.code.isin(codes.code)
     while (step := among(links[["source", "code"]], codes) & ~reached).any():
         reached |= step
         codes = links.loc[step, ["source", "parent"]].rename(columns={"parent": "code"})
-    return reached | describes
+    return np.asarray(reached | describes)
 
 
 def _unnamed(before: LoggedFile, after: LoggedFile, patient_ids: Collection[str]) -> LoggedFile:

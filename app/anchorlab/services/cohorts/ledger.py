@@ -46,7 +46,7 @@ class Ledger(BaseModel):
         return [erasure.model_copy(update={"key": erasure.key or self.key}) for erasure in self.erasures]
 
     def erasure_test(self, cohort: Cohort, since: datetime | None = None) -> Callable[[str], bool] | None:
-        """A function that says whether an id was erased from the cohort after this moment, or ever; None if none was."""
+        """A function that says whether an id was erased from the cohort since then, or ever; None if none was."""
         by_key: dict[str, set[str]] = {}
         for erasure in self.erasures:
             if erasure.cohort_created_at == cohort.created_at and (since is None or erasure.erased_at >= since):

@@ -84,8 +84,8 @@ def plan_import(
         if was_erased and (erased := _still_erased(new_ids, renamed, before, was_erased)):
             records, origins = leaving_out(erased, records, origins)
             notices.append(
-                f"Left out the records of {counted(len(erased), 'erased patient')}. If they may be in the cohort "
-                "again, import the files with “Bring back erased patients” (--bring-back-erased)."
+                f"The records of {counted(len(erased), 'erased patient')} are left out, unless you choose "
+                "“Bring back erased patients” (on the command line, --bring-back-erased)."
             )
         records = _dated_by_known_stays(records, before, notices)
         note_types = before.rows("notes", before.current("notes"), ["note_type"]).note_type

@@ -1,7 +1,7 @@
 """Keep erased patients out of the rejected rows and the reports that imports leave behind.
 
-A rejected row can be damaged in any way, so nothing says for sure whose it is. Where the files name an erased patient at
-all, the cells of every rejected row are withheld.
+A rejected row can be damaged in any way, so nothing says for sure whose it is. Where the files name an erased patient
+at all, the cells of every rejected row are withheld.
 """
 
 import re
