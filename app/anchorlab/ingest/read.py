@@ -31,6 +31,7 @@ from anchorlab.ingest.source import column_names
 from anchorlab.ingest.source.files import UTF8, EncodingError, checked_encoding
 from anchorlab.ingest.source.header import Header, HeaderChoice
 from anchorlab.ingest.source.table import FoundTable, Table
+from anchorlab.ingest.values.centuries import KnownTimes
 from anchorlab.ingest.values.footers import footers
 from anchorlab.ingest.values.ids import FOOTER_REASON, patient_ids
 
@@ -53,6 +54,7 @@ class ReadOptions:
     encoding: str = UTF8
     header_lines: Mapping[str, int] = field(default_factory=dict)  # by table; 0 for no header
     time_zones: Sequence[str] = ()  # those that the cohort can be in; none if that is open
+    known_times: KnownTimes | None = None  # asked for only if there are two-digit years
     # These apply to every table that they can, and go before the mapping.
     header_line: int | None = None
     roles: Mapping[str, Role] = field(default_factory=dict)  # by column
@@ -245,6 +247,7 @@ def _table_preview(plain: _PlainTable) -> TablePreview:
 
 def _read(surveyed: Survey, options: ReadOptions, progress: Progress) -> ReadResult:
     into = Collection(options.day_first, surveyed.data_folders, notices=surveyed.notices)
+    into.short_years.known_times = options.known_times
     standard, plain = _sorted_tables(surveyed.tables, options)
     for model, tables in standard.items():
         with into.coming_from(model.name):

@@ -6,6 +6,7 @@ import pytest
 
 from anchorlab.ingest.read import read_records
 from anchorlab.services.admin.erase import erase_pending, request_erasure
+from anchorlab.services.cohorts.cohorts import cohort_named
 from anchorlab.services.cohorts.import_log import import_to_take_back, take_back
 from anchorlab.services.cohorts.indexing.indexes import open_index
 from anchorlab.services.cohorts.records import records_of_rows
@@ -88,3 +89,13 @@ def test_diagnoses_that_were_dated_later_still_belong_to_their_own_import(worksp
     for number, left in ((4, DATED), (3, DATED), (1, [])):
         cohort = take_back(workspace, cohort, import_to_take_back(workspace, cohort, number).id)
         assert dates(workspace, cohort) == left
+
+
+@one_database
+def test_two_digit_years_follow_the_shifted_dates_of_an_earlier_import(workspace, anchorlab, tmp_path):
+    (tmp_path / "a.csv").write_text("patient_id,date,text\n1,2164-10-23,Calm.\n2,2024-10-23,Calm.\n")
+    (tmp_path / "b.csv").write_text("patient_id,date,text\n1,10/24/64,Slept.\n2,10/24/24,Slept.\n")
+    for name in ("a.csv", "b.csv"):
+        assert anchorlab("import", tmp_path / name, "--cohort", "ward").code == 0
+    notes = stored_records(workspace, cohort_named(workspace, "ward")).notes
+    assert notes.time.dt.year.tolist() == [2164, 2024, 2164, 2024]

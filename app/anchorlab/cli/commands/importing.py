@@ -21,7 +21,7 @@ from anchorlab.ingest.source.files import UTF8
 from anchorlab.services.base.workspace import open_workspace
 from anchorlab.services.cohorts.cohorts import cohort_if_any
 from anchorlab.services.cohorts.ledger import check_not_erased
-from anchorlab.services.imports.add_records import add_in_turn, add_records, preview_changes, settings_for
+from anchorlab.services.imports.add_records import add_in_turn, add_records, known_times, preview_changes, settings_for
 from anchorlab.services.imports.changes import Changes
 from anchorlab.services.imports.identifiers import stored_identifiers
 from anchorlab.services.imports.language_fit import evident_languages
@@ -77,6 +77,7 @@ def import_(
         fill_down=fill_down,
         each_row_a_patient=each_row,
         time_zones=settings.time_zones,
+        known_times=known_times(workspace, base),
     )
     action = "previewed an import" if dry_run else "imported records"
     with audited(workspace, action, base) as entry, spooling(workspace.home):

@@ -1,8 +1,9 @@
 """Settle the century of years that were written with two digits, by the patient's other dates."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from datetime import date
-from typing import Any
+from typing import Any, TypeAlias
 
 import pandas as pd
 
@@ -17,6 +18,9 @@ _ISO_DATE = r"\d{4}-\d\d-\d\d"
 _FIRST_YEAR, _LAST_YEAR = 1900 + CENTURY_PIVOT, 1999 + CENTURY_PIVOT  # of a two-digit year, as it was first read
 _SHIFTED_YEARS = (2080, 2300)  # where de-identified exports such as MIMIC put their dates
 
+# Gives, by patient id, a time in the middle of the records that the cohort already has.
+KnownTimes: TypeAlias = Callable[[], "pd.Series[pd.Timestamp]"]
+
 
 def has_short_years(column: "pd.Series[str]") -> bool:
     """Whether any of a column's first dates has a year of two digits."""
@@ -29,6 +33,7 @@ class ShortYears:
 
     attributes: set[str] = field(default_factory=set)
     files: set[int] = field(default_factory=set)
+    known_times: KnownTimes | None = None
 
     def settled(self, records: Records, notices: list[str]) -> Records:
         """The records with each such birth in the patient's past, and each other such date near their other dates."""
@@ -36,7 +41,9 @@ class ShortYears:
             return records
         births = column_names.ranked(records.attributes, column_names.BIRTH)
         others = [name for name in records.attributes if name not in births]
-        full = _dates(records, [name for name in others if name not in self.attributes], self.files)
+        known = self.known_times() if self.known_times else pd.Series(dtype="datetime64[s]")
+        known = known[known.dt.year.between(*_SHIFTED_YEARS)]
+        full = _dates(records, [name for name in others if name not in self.attributes], self.files, known)
         full = full[full.dt.year.between(*_SHIFTED_YEARS)]
         era = full.dt.year.groupby(level=0).median().astype(float)
         patients, moved = records.patients.copy(), 0
@@ -46,7 +53,7 @@ class ShortYears:
             patients[name], moved = _moved(patients[name], years, centuries), moved + (centuries > 0).sum()
         notes, events = (self._near(rows, era) for rows in (records.notes, records.events))
         records = replace(records, patients=patients, notes=notes, events=events)
-        last = _dates(records, others, set()).groupby(level=0).max()
+        last = _dates(records, others, set(), known).groupby(level=0).max()
         latest = _of(patients, last).fillna(pd.Timestamp(date.today()))
         for name in self.attributes.intersection(births):
             years = _years(patients[name])
@@ -66,15 +73,17 @@ class ShortYears:
         return rows.assign(time=times)
 
 
-def _dates(records: Records, attributes: list[str], skipped_files: set[int]) -> "pd.Series[pd.Timestamp]":
-    """The times of notes, events and these attributes, by patient id."""
+def _dates(
+    records: Records, attributes: list[str], skipped_files: set[int], known: "pd.Series[pd.Timestamp]"
+) -> "pd.Series[pd.Timestamp]":
+    """The times of notes, events and these attributes, and the known ones, by patient id."""
     patients = records.patients.set_index("patient_id")
     parts = [
         rows[~rows["file"].isin(skipped_files)].set_index("patient_id")["time"]
         for rows in (records.notes, records.events)
     ]
     parts += [parse_times(patients[name][patients[name].str.match(_ISO_DATE)]) for name in attributes]
-    dates: pd.Series[pd.Timestamp] = pd.concat(parts).dropna()
+    dates: pd.Series[pd.Timestamp] = pd.concat([*parts, known] if len(known) else parts).dropna()
     # The first or last day of a far year is often a stand-in for "no end".
     return dates[(dates.dt.year <= _LAST_YEAR) | ~(dates.dt.is_year_start | dates.dt.is_year_end)]
 

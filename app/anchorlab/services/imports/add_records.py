@@ -12,10 +12,12 @@ from anchorlab.core.prose import counted
 from anchorlab.core.records.spool import spooling
 from anchorlab.core.records.tables import Records, SourceTable, Unit
 from anchorlab.core.text.assertion.cues import load_cues
+from anchorlab.ingest.values.centuries import KnownTimes
 from anchorlab.ingest.values.time_zones import checked_zone
 from anchorlab.services.base.names import checked_name
 from anchorlab.services.base.workspace import Workspace
 from anchorlab.services.cohorts.cohorts import cohort_if_any
+from anchorlab.services.cohorts.indexing.indexes import open_index
 from anchorlab.services.cohorts.ledger import erasure_test
 from anchorlab.services.cohorts.versions import CohortSettings, Finish, in_turn, publish_version, stored_log
 from anchorlab.services.imports.changes import Changes, PlannedImport, plan_import
@@ -61,6 +63,18 @@ def settings_for(
         cue_lists=cue_lists,
         time_zones=(checked_zone(time_zone),) if time_zone else tuple(base.time_zones if base else ()),
     )
+
+
+def known_times(workspace: Workspace, base: Cohort | None) -> KnownTimes | None:
+    """What lets new files' two-digit years follow the dates that the cohort has."""
+
+    def middle_times(cohort: Cohort) -> "pd.Series[pd.Timestamp]":
+        index = open_index(workspace, cohort).index
+        parts = (pd.Series(part.time).groupby(part.row).median() for part in (index.notes, index.events))
+        times = pd.concat(parts)
+        return times.set_axis(pd.Index(index.patient_ids, dtype="str").take(times.index.to_numpy()))
+
+    return partial(middle_times, base) if base else None
 
 
 def import_records(

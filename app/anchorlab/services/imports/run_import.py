@@ -19,7 +19,7 @@ from anchorlab.services.base.workspace import Workspace
 from anchorlab.services.cohorts.cohorts import free_name, get_cohort
 from anchorlab.services.cohorts.retention import IMPORT, imports_folder
 from anchorlab.services.cohorts.versions import CohortSettings, check_not_cancelled, in_turn
-from anchorlab.services.imports.add_records import add_records, preview_changes, settings_for
+from anchorlab.services.imports.add_records import add_records, known_times, preview_changes, settings_for
 from anchorlab.services.imports.language_fit import better_languages
 from anchorlab.services.imports.outcome import ImportReport, report_of
 from anchorlab.services.imports.plan import Plan, save_plan, stored_plan
@@ -81,7 +81,7 @@ def _run(workspace: Workspace, draft: Import, plan: Plan, progress: Progress) ->
     job = latest_job(workspace, IMPORT, draft.id)
     base = get_cohort(workspace, draft.cohort_id) if draft.cohort_id else None
     settings = _settings(workspace, base, plan)
-    options = replace(plan.options, time_zones=settings.time_zones)
+    options = replace(plan.options, time_zones=settings.time_zones, known_times=known_times(workspace, base))
     reading = read_records(uploaded_paths(workspace, draft), options, lambda step: progress(_unnamed(step), 0))
     if not plan.brings_back_erased:
         reading = without_erased_patients(workspace, base, reading)
