@@ -217,7 +217,7 @@ def _links_above(log: Log, events: pd.DataFrame) -> Bools:
     while (step := among(links[["source", "code"]], codes) & ~reached).any():
         reached |= step
         codes = links.loc[step, ["source", "parent"]].rename(columns={"parent": "code"})
-    return np.asarray(reached | describes)
+    return np.array(reached | describes)
 
 
 def _unnamed(before: LoggedFile, after: LoggedFile, patient_ids: Collection[str]) -> LoggedFile:

@@ -71,7 +71,7 @@ def known_times(workspace: Workspace, base: Cohort | None) -> KnownTimes | None:
     def middle_times(cohort: Cohort) -> "pd.Series[pd.Timestamp]":
         index = open_index(workspace, cohort).index
         parts = (pd.Series(part.time).groupby(part.row).median() for part in (index.notes, index.events))
-        times = pd.concat(parts)
+        times: pd.Series[pd.Timestamp] = pd.concat(parts)
         return times.set_axis(pd.Index(index.patient_ids, dtype="str").take(times.index.to_numpy()))
 
     return partial(middle_times, base) if base else None
