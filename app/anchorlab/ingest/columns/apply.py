@@ -1,7 +1,7 @@
 """Turn a table into patients, notes and events, as its mapping says, and account for every row."""
 
 import re
-from functools import partial
+from functools import cached_property, partial
 from pathlib import PurePosixPath
 
 import numpy as np
@@ -27,6 +27,8 @@ from anchorlab.ingest.values.onsets import names_onset
 from anchorlab.ingest.values.statuses import WITHDRAWN, not_happened
 
 PATIENT_KEPT = "only the patient was kept."  # ends the reason for a row that gives nothing but is not damaged
+_BILLING_SOURCES = r"icd(?:9|10)?(?:_?cm)?|drg"
+_ON_ARRIVAL = re.compile(r"(?:^|_)(?:adm|present|refer|triage|ed_|reason)")  # as in admit_icd10
 
 
 def load_table(table: Table, mapping: TableMapping, into: Collection) -> TableMapping:
@@ -130,7 +132,7 @@ class _Loader:
                 into.notes.append(notes_of(reader, rows, column, filled))
             else:
                 filled = sound & is_filled(reader.column(column)) & (no_event == "")
-                into.events.append(events_of(reader, rows, column, filled))
+                into.events.append(events_of(reader, self._dated_as_coded(rows, column), column, filled))
             empty &= ~filled
         status = no_event if coded else no_note
         if attributes:  # then a row without a note or a code still gave something
@@ -216,6 +218,27 @@ class _Loader:
                 self.into.onset_files.add(file)
             rows = rows.assign(**dict(self.reader.calendar.stamps(list(best_first))))
         return rows.assign(file=pd.Series(np.broadcast_to(np.int32(file), len(rows)), rows.index, copy=False))
+
+    def _dated_as_coded(self, rows: pd.DataFrame, column: str) -> pd.DataFrame:
+        """The rows, at the end of their stay if only its start dates them and this column has its billing codes.
+
+        Those are given at discharge, so an earlier time would let a score see what nobody yet knew.
+        """
+        if self.mapping.roles[column] != "code" or _ON_ARRIVAL.search(column) or self._discharges is None:
+            return rows
+        ends = self._discharges
+        is_billed = sources_of(self.reader, column).str.fullmatch(_BILLING_SOURCES) & ends["time"].notna()
+        return rows.assign(**{name: rows[name].mask(is_billed, ends[name]) for name in ends.columns})
+
+    @cached_property
+    def _discharges(self) -> pd.DataFrame | None:
+        """When each row's stay ended, if the table says so and is dated by the stays' starts."""
+        times = self.mapping.having("time")
+        ends = column_names.ranked(self.table.columns, column_names.STAY_END)
+        is_dated_by_start = column_names.ranked(times, column_names.STAY_START) and not column_names.ranked(
+            times, column_names.TIME
+        )
+        return self.reader.calendar.stamps(ends[:1]) if ends and is_dated_by_start else None
 
     def _statuses(self, of_events: bool) -> "pd.Series[str]":
         """For each row whose note or event did not take place, the words that say so; "" for the others."""
