@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 import anchorlab as library
 from anchorlab.core.anchors.definition import Sources, Window
+from anchorlab.core.errors import UserError
 from anchorlab.core.records.ordering import order_records
 from anchorlab.services.cohorts.cohorts import cohort_named
 from anchorlab.services.phenotypes.fits import current_fit
@@ -66,6 +67,21 @@ def test_notes_and_events_are_read_as_from_files():
     assert (ours.notes.whole_day.tolist(), ours.events.code.tolist()) == ([True, True, False], ["038.9", "crp", "k"])
 
 
+def test_an_attribute_has_all_the_values_of_a_list_and_of_each_spelling_of_its_name():
+    attributes = {"Ward": ["ICU", "B4", "ICU", None], "ward": "C2", "age": [70, "71,5"], "sex": "F", "bed": []}
+    assert records_from([NewRecord(patient_id="1", attributes=attributes), NewRecord(patient_id="2")]).patients == {
+        "patient_id": ["1", "1", "1", "2"],
+        "visit_id": ["", "", "", ""],
+        "age": ["70", "71.5", "", ""],
+        "bed": ["", "", "", ""],
+        "sex": ["F", "", "", ""],
+        "ward": ["ICU", "B4", "C2", ""],
+    }
+    wide = {f"name{number}": 1 for number in range(990)} | {"long": list(range(12_000))}
+    with pytest.raises(UserError, match="too many values"):
+        records_from([NewRecord(patient_id="1", attributes=wide)])
+
+
 def test_an_attribute_that_only_looks_like_a_time_is_text():
     attributes = {"impossible": "2024-02-31T10:00Z", "remark": "2024-02-01T10:00Z or so"}
     patients = records_from([NewRecord(patient_id="2024-02-01T10:00Z", attributes=attributes)]).patients
@@ -113,7 +129,8 @@ def test_every_way_to_score_agrees_whatever_zones_the_moments_are_written_in(wor
 
 @pytest.mark.parametrize("database_url", [None])
 def test_a_record_as_a_caller_writes_it_scores_as_the_clean_one(workspace, cohort):
-    phenotype = create_phenotype(workspace, cohort, "Delirium", definition_of("confused", "icd10:F01-F09"), "tester")
+    definition = definition_of("confused", "icd10:F01-F09", "age<18")
+    phenotype = create_phenotype(workspace, cohort, "Delirium", definition, "tester")
     client = Site(workspace).person("editor", "editor", cohort)
 
     def send(**fields):
@@ -130,4 +147,7 @@ def test_a_record_as_a_caller_writes_it_scores_as_the_clean_one(workspace, cohor
     more = scored(attributes={"age": 85.5, "mrn": "77"}, events=[{"source": "bed", "code": "4"}] * 20)
     assert more["score"] == clean["score"] and more["warnings"][0].endswith("were ignored: bed, mrn.")
     assert "decimals or thousands" in send(attributes={"age": "1,234"})["error"]
+    assert scored(attributes={"age": [85.5]}) == clean
+    assert scored(attributes={"age": [12, 85.5]})["anchored"]
+    assert "give text or a number" in send(attributes={"age": [[85]]})["error"]
     assert "“frail”" in send(attributes={"frail": True})["error"]

@@ -11,9 +11,14 @@ _LEAST_PER_SEX = 11  # patients; a rarer value is more likely a slip than a grou
 
 
 def sexes(index: Index) -> tuple[list[str], Ints]:
-    """The names of the sexes, and each row's position among them or -1. A value that few patients have is no group."""
+    """The names of the sexes, and each row's position among them or -1.
+
+    A value that few patients have is no group, and a patient who has several values is in none, as in Table 1.
+    """
     group_of = np.full(index.size, -1)
     events = _events_of(index, "sex")
+    held = np.unique(np.stack([index.events.row[events], index.events.code[events]]), axis=1)[0]
+    events = events[np.bincount(held, minlength=index.size)[index.events.row[events]] == 1]
     codes, counts = np.unique(index.events.code[events], return_counts=True)
     common = np.sort(codes[np.argsort(-counts)[: min(_MAX_SEXES, np.count_nonzero(counts >= _LEAST_PER_SEX))]])
     for group, code in enumerate(common):

@@ -31,6 +31,7 @@ from anchorlab.ingest.values.zone_syntax import ISO_TIME, ISO_ZONE
 from anchorlab.web.api.schemas import Body, Name, PatientId, Text
 
 MAX_ATTRIBUTES = 1000  # distinct names in one request
+_MAX_CELLS = 11_000_000  # in the table of attributes; enough for the most records, each with the most names
 _MOMENT = re.compile(f"{ISO_TIME}{ISO_ZONE}?")
 
 
@@ -51,6 +52,12 @@ def _scalar(value: object) -> object:
 
 Time = Annotated[datetime | date, BeforeValidator(_date_or_moment)] | None
 Value = Annotated[Text | StrictInt | StrictFloat | None, BeforeValidator(_scalar)]
+Values = Annotated[
+    list[Value],
+    BeforeValidator(
+        lambda given: given if isinstance(given, list) else [given], json_schema_input_type=Value | list[Value]
+    ),
+]
 _TIME = "ISO 8601. A date alone is the whole day. A time with a zone is converted to the cohort's time zone."
 
 
@@ -80,7 +87,9 @@ class NewRecord(Body):
 
     patient_id: PatientId
     visit_id: Name = ""
-    attributes: dict[Name, Value] = Field({}, description="Such as age and sex, named as in the cohort.")
+    attributes: dict[Name, Values] = Field(
+        {}, description="Such as age and sex, named as in the cohort. Several values go in a list."
+    )
     notes: list[NewNote] = Field([])
     events: list[NewEvent] = Field([])
 
@@ -98,13 +107,14 @@ def records_from(given: list[NewRecord], sources: Sequence[str] = (), time_zones
     patients, notes, events = [], list[dict[str, Any]](), list[dict[str, Any]]()
     for record in given:
         ids = {"patient_id": record.patient_id, "visit_id": record.visit_id}
-        attributes = {as_attribute(normalise(name)): _text(value) for name, value in record.attributes.items()}
-        patients.append(attributes | ids)
+        patients += [values | ids for values in _attribute_rows(record)]
         notes += _with_whole_days([_note(note) | ids for note in record.notes])
         events += _with_whole_days([_event(event, named[event.source]) | ids for event in record.events])
     names = tuple(dict.fromkeys([*IDS, *sorted({name for patient in patients for name in patient if name})]))
     if len(names) > MAX_ATTRIBUTES + len(IDS):
         raise UserError(f"These records have more than {MAX_ATTRIBUTES:,} attributes. Send measurements as events.")
+    if len(names) * len(patients) > _MAX_CELLS:
+        raise UserError("These records have too many values of attributes. Send measurements as events.")
     _put_on_one_clock(patients, [*notes, *events], time_zones)
     return Tables(
         {name: [patient.get(name, "") for patient in patients] for name in names},
@@ -112,6 +122,19 @@ def records_from(given: list[NewRecord], sources: Sequence[str] = (), time_zones
         _columns(EVENT_COLUMNS, events),
         _columns(HIERARCHY_COLUMNS, []),
     )
+
+
+def _attribute_rows(record: NewRecord) -> list[dict[str, str]]:
+    """As in `Records`, an attribute's further values are on further rows."""
+    distinct: dict[str, dict[str, None]] = {}
+    for name, values in record.attributes.items():
+        distinct.setdefault(as_attribute(normalise(name)), {}).update(dict.fromkeys(filter(None, map(_text, values))))
+    rows = [dict.fromkeys(distinct, "")]
+    for name, texts in distinct.items():
+        rows += [{} for _ in range(len(texts) - len(rows))]
+        for row, text in zip(rows, texts, strict=False):
+            row[name] = text
+    return rows
 
 
 def _note(note: NewNote) -> dict[str, Any]:
