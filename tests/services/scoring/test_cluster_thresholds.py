@@ -12,7 +12,10 @@ from anchorlab.core.anchors.definition import Anchor, Certainty, Definition, Sco
 from anchorlab.core.errors import UserError
 from anchorlab.core.explore import cohort_map
 from anchorlab.core.explore.cohort_map import MapSettings
+from anchorlab.core.explore.embedding import digests_of
 from anchorlab.ingest.exchange.model_file import read_model, write_model
+from anchorlab.services.admin.erase import erase_pending, request_erasure
+from anchorlab.services.cohorts.cohorts import cohort_named
 from anchorlab.services.cohorts.indexing.indexes import open_index
 from anchorlab.services.imports.add_records import import_records
 from anchorlab.services.maps.clusters import open_clustering
@@ -119,6 +122,32 @@ def test_evidence_dates_from_when_it_met_the_threshold_of_the_patients_cluster(w
     rows = fit.ranking.order[: fit.anchoring.anchored.sum()]
     first = selected_table(workspace, cohort, phenotype, fit, rows).set_index("patient_id").first_evidence
     assert (first["mind-0-0001"], first["wound-0-0001"]) == (ADMITTED, ADMITTED + pd.Timedelta(days=4))
+
+
+def test_a_release_outlives_an_erasure_and_a_new_one_holds_nothing_that_has_become_rare(workspace):
+    address = " Lives at Harbour View Lodge beside the old ferry landing."
+    residents = [patient for patient in NOTES if "mind" in patient][:10]
+    notes = NOTES | {patient: NOTES[patient] + address for patient in residents}
+    notes |= {patient: "Kuru, kuru. " + notes[patient] for patient in residents[:7]}
+    cohort = import_records(workspace, "homes", dated(notes)).cohort
+    clustering = open_clustering(workspace, cohort, map_now(workspace, cohort, MapSettings(FIRST_DAYS), "tester"), 3)
+    certainty = Certainty(3, by_cluster=((int(clustering.clusters[0]), 1),))
+    definition = Definition((Anchor("confused", certainty=certainty),), clustering=clustering.key)
+    phenotype, _, before = released(workspace, cohort, definition)
+
+    request_erasure(workspace, cohort, residents[:6])
+    erase_pending(workspace, cohort.id)
+    cohort, remaining = cohort_named(workspace, "homes"), dated({p: notes[p] for p in notes if p not in residents[:6]})
+    kept = choose_scorer(workspace, cohort, phenotype)
+    pd.testing.assert_frame_equal(library.score(kept, remaining), library.score(before, remaining))
+
+    _, fit, after = released(workspace, cohort, definition, "Q")
+    (kuru,) = digests_of(["kuru"])
+    assert kuru in before.cluster_rule.digests and kuru not in after.cluster_rule.digests
+    assert set(after.cluster_rule.fixed_text.passages) < set(before.cluster_rule.fixed_text.passages)
+    assert library.score(after, remaining).selected.tolist() == selected_rows(fit, None).tolist()
+    in_file = after.cluster_rule.clusters_in(after.index_of(remaining))
+    assert in_file.tolist() == open_clustering(workspace, cohort, clustering.map, 3).clusters.tolist()
 
 
 def scored_over_http(client, phenotype, patient):

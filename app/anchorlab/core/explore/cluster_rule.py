@@ -14,8 +14,9 @@ import scipy.sparse as sp
 from anchorlab.core.anchors.definition import Scope
 from anchorlab.core.arrays import Floats, Ints
 from anchorlab.core.explore.clustering import NO_CLUSTER
+from anchorlab.core.explore.counting import stretches_in_scope
 from anchorlab.core.explore.embedding import Projection, columns_of, digests_of, tf_ipf
-from anchorlab.core.explore.fixed_text import FixedText
+from anchorlab.core.explore.fixed_text import FixedText, without_rare_passages
 from anchorlab.core.explore.map_terms import Basis, MapTerms, count_terms, term_names
 from anchorlab.core.features.ngrams import MIN_PATIENTS
 from anchorlab.core.index import icd
@@ -44,6 +45,23 @@ class ClusterRule:
     def cut(self, cluster_of_leaf: Ints) -> Self:
         """The rule that gives the clusters of one of the tree's cuts."""
         return replace(self, clusters=cluster_of_leaf[self.clusters])
+
+    def without_rare_passages(self, index: Index) -> Self:
+        """The rule without the fixed text that too few of this cohort's people have now, as after an erasure."""
+        if self.fixed_text is None:
+            return self
+        stretches = (positions for _, positions in stretches_in_scope(index, self.scope))
+        return replace(self, fixed_text=without_rare_passages(self.fixed_text, index, stretches, MIN_PATIENTS))
+
+    def without_rare_terms(self, counts: sp.csr_array, names: list[str], people: Ints) -> Self | None:
+        """The rule without the terms that too few of these rows' people have now. None if that leaves nothing."""
+        if self.basis == "codes":
+            counts, names = _spellings_joined(counts, names)
+        holders = np.append(_people_with(counts, people), 0)[columns_of(self.digests, names)]
+        if not len(kept := np.flatnonzero(holders >= MIN_PATIENTS)):
+            return None
+        digests = [self.digests[term] for term in kept]
+        return replace(self, digests=digests, ipf=self.ipf[kept], weights=self.weights[:, kept])
 
     def clusters_in(self, index: Index) -> Ints:
         """Each row's cluster, by its own record alone. NO_CLUSTER if it has none of the terms. Shape: [row]."""
@@ -103,7 +121,9 @@ def _spellings_joined(counts: sp.csr_array, codes: list[str]) -> tuple[sp.csr_ar
 
 def _people_with(counts: sp.csr_array, people: Ints) -> Ints:
     """How many people have each term. All the stays of one person count once. Shape: [term]."""
-    stays = sp.csr_array((np.ones(len(people)), (people, np.arange(len(people)))))
+    if (np.diff(np.sort(people)) > 0).all():  # nobody has two, so no copy of the counts is needed
+        return np.bincount(counts.indices, minlength=counts.shape[1])
+    stays = sp.csr_array((np.ones(len(people), np.float32), (people, np.arange(len(people)))))
     return np.bincount((stays @ counts).indices, minlength=counts.shape[1])
 
 

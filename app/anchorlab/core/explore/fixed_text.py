@@ -7,7 +7,8 @@ as one word, since they are a form's blanks.
 import hashlib
 import re
 import tomllib
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from functools import cache, lru_cache
 from importlib.resources import files
 from typing import Literal
@@ -54,12 +55,31 @@ class FixedText:
 
 def find_fixed_text(index: Index, positions: Ints) -> FixedText:
     """Find the passages that many people have among these positions, which are ascending."""
-    words, starts, digests = _passages(index, positions)
-    people = index.person[run_of(index.row_start, positions[words[starts]])]
-    uses = pd.DataFrame({"digest": digests, "person": people}).drop_duplicates().digest.value_counts()
-    common = uses[uses >= max(_FEWEST_PEOPLE, _SMALLEST_SHARE * len(np.unique(people)))]
-    normal_words = _word_digests(index)[listed(index, "normal")]
+    used = _uses(index, positions)
+    uses = used.drop_duplicates().digest.value_counts()
+    common = uses[uses >= max(_FEWEST_PEOPLE, _SMALLEST_SHARE * used.person.nunique())]
+    normal_words = _digests(sorted(set(_words_of(index, "normal"))))  # also those that nobody here has written
     return FixedText(tuple(common.index[:_MOST_PASSAGES].tolist()), tuple(normal_words.tolist()))
+
+
+def without_rare_passages(fixed_text: FixedText, index: Index, stretches: Iterable[Ints], fewest: int) -> FixedText:
+    """The fixed text without the passages that fewer than `fewest` people have in these stretches of positions."""
+    rare, found = np.array(fixed_text.passages, np.int64), _uses(index, np.zeros(0, np.int64))
+    for positions in stretches:
+        if not len(rare):
+            break
+        used = pd.concat([found, _uses(index, positions)])
+        found = used[used.digest.isin(rare)].drop_duplicates()
+        people = found.digest.value_counts()
+        rare = np.setdiff1d(rare, people.index[people >= fewest])
+    dropped = set(rare.tolist())
+    return replace(fixed_text, passages=tuple(digest for digest in fixed_text.passages if digest not in dropped))
+
+
+def _uses(index: Index, positions: Ints) -> pd.DataFrame:
+    """The `digest` and the `person` of each passage."""
+    words, starts, digests = _passages(index, positions)
+    return pd.DataFrame({"digest": digests, "person": index.person[run_of(index.row_start, positions[words[starts]])]})
 
 
 @lru_cache(maxsize=2)
@@ -75,8 +95,12 @@ def filler(index: Index) -> Bools:
 
 def listed(index: Index, kind: Literal["filler", "qualifier", "link", "normal"]) -> Bools:
     """Whether each token is on one of the lists in routine_words.toml. Shape: [vocabulary]."""
+    return among(index.stream, _words_of(index, kind))
+
+
+def _words_of(index: Index, kind: str) -> list[str]:
     lists = _routine_words()[kind]
-    return among(index.stream, fold(" ".join(lists.get(language, "") for language in index.languages)).split())
+    return fold(" ".join(lists.get(language, "") for language in index.languages)).split()
 
 
 @cache
@@ -117,5 +141,8 @@ def _passages(index: Index, positions: Ints) -> tuple[Ints, Ints, Ints]:
 @lru_cache(maxsize=2)
 def _word_digests(index: Index) -> Ints:
     """A number for each token that is the same in every version of a cohort. Shape: [vocabulary]."""
-    digests = b"".join(hashlib.blake2b(token.encode(), digest_size=8).digest() for token in index.stream.vocabulary)
-    return np.where(index.stream.is_number | placeholders(index), 1, np.frombuffer(digests, "<i8"))
+    return np.where(index.stream.is_number | placeholders(index), 1, _digests(index.stream.vocabulary))
+
+
+def _digests(tokens: Iterable[str]) -> Ints:
+    return np.frombuffer(b"".join(hashlib.blake2b(token.encode(), digest_size=8).digest() for token in tokens), "<i8")

@@ -35,6 +35,7 @@ class Placement:
     members: Bools  # [row]
     typical: TermSums  # the map's own words or codes, by tf-ipf
     distinctive: TermSums  # also phrases and results, by how often they are written
+    rule: ClusterRule | None  # the map's, less what is rare in this version
 
     def mapped_in(self, leaves: Ints) -> int:
         """How many members these leaves hold."""
@@ -50,12 +51,16 @@ def place(
     rule: ClusterRule | None,
     members: Bools,
 ) -> Placement:
-    """Place every patient on a map. Where they go depends on their own record and the map, and on nobody else.
+    """Place every patient on a map. Where they go depends on their own record, and not on who else is placed.
 
-    The rule gives the leaf. On a map that has none, the sample keeps its leaves, and others go by their neighbours.
+    The rule gives the leaf. It goes into model files, so it first loses what has become rare since the map was made.
+    On a map that has none, the sample keeps its leaves, and others go by their neighbours.
     """
     names = term_names(index, settings.basis)
-    counts = count_terms(index, settings.basis, settings.scope, projection.fixed_text)
+    rule = rule.without_rare_passages(index) if rule else None
+    fixed_text = rule.fixed_text if rule else projection.fixed_text
+    counts = count_terms(index, settings.basis, settings.scope, fixed_text)
+    rule = rule.without_rare_terms(counts, names, index.person) if rule else None
     columns = projection.columns_in(names)
     weights = tf_ipf(counts, columns, projection.ipf)
     leaves, positions = np.full(index.size, NO_CLUSTER, np.int8), np.full((index.size, 2), np.nan, np.float32)
@@ -87,8 +92,10 @@ def place(
         distinctive = codes_and_results(index, vocabulary, settings.scope.window)
     else:
         typical = own_words(index, columns), weights
-        distinctive = words_and_phrases(index, vocabulary, settings.scope, projection.fixed_text, columns)
-    return Placement(leaves, positions, sampled, members, summed(summing, *typical), summed(summing, *distinctive))
+        distinctive = words_and_phrases(index, vocabulary, settings.scope, fixed_text, columns)
+    return Placement(
+        leaves, positions, sampled, members, summed(summing, *typical), summed(summing, *distinctive), rule
+    )
 
 
 def _nearest_in_leaf(sample: MapSample, coordinates: Floats, leaves: Ints) -> Ints:

@@ -89,8 +89,7 @@ def cluster_rule_of(workspace: Workspace, cohort: Cohort, definition: Definition
     """The rule that gives any record its cluster in a definition's clustering, if it has one and the map has a rule."""
     if (clustering := clustering_of(workspace, cohort, definition)) is None:
         return None
-    with workspace.read() as db:
-        _, rule = store.read_projection(db, clustering.map)
+    rule = clustering.placement.rule
     return rule.cut(clustering.tree.cut(clustering.count)) if rule else None
 
 
