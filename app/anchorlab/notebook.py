@@ -180,7 +180,7 @@ class _Indexed:
     def features(self, definition: Definition) -> Features:
         if (scope := feature_scope(definition)) not in self._features:
             self._features.clear()
-            live = index_as_of(self.index, definition.learn_from)
+            live = index_as_of(self.index, definition)
             self._features[scope] = build_features(live, self.vocabulary, scope)
         return self._features[scope]
 

@@ -25,9 +25,10 @@ def test_a_clinician_sets_a_moment_and_releases(workspace, cohort, server, page)
     page.get_by_label("For training only: icd10").check()
     page.get_by_label("Score as of a moment").check()
     page.get_by_label("hours after").fill("72")
+    page.get_by_label("Known by then: asa").check()
     page.get_by_role("button", name="Save").click()
     expect(page.locator("#sheet")).to_be_hidden()
-    meant = Sources(training_only=("icd10",), as_of=Window(end_hours=72))
+    meant = Sources(training_only=("icd10",), as_of=Window(end_hours=72), known_early=("asa",))
     assert get_phenotype(workspace, phenotype.id).definition.learn_from == meant
     server.settled(phenotype.id)
 

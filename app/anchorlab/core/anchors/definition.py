@@ -19,6 +19,7 @@ Method: TypeAlias = str  # a name in core.models.methods
 Period: TypeAlias = Literal["ever", "this_stay"]
 
 MAX_THRESHOLD = 1000
+ALWAYS_KNOWN = ("age", "sex")  # the attributes that nobody need say are known by an as-of moment
 
 
 @dataclass(frozen=True)
@@ -117,6 +118,7 @@ class Sources:
     cut_points: tuple[tuple[str, tuple[float, ...]], ...] = ()  # ("age", (65,)), ("lab:lactate", (2, 4))
     training_only: tuple[str, ...] = ()  # event sources and attributes that may anchor, but never feed a score
     as_of: Window | None = None  # a score sees nothing after its end, while later anchors still teach
+    known_early: tuple[str, ...] = ()  # attributes that are known by then; having no time, the others may be later
 
     def __post_init__(self) -> None:
         if self.as_of and (self.as_of.end_hours is None or self.as_of.start_hours is not None):
@@ -126,6 +128,14 @@ class Sources:
     def withholds(self) -> bool:
         """Whether a score sees less of the record than the anchors that teach it."""
         return bool(self.training_only or self.as_of)
+
+
+def sources_of_zero(zero: str) -> set[str]:
+    """The attribute or the sources of codes that a time zero may be read from, folded."""
+    sources = {fold(tidy(zero))}
+    with suppress(UserError):  # an attribute's name need not read as an anchor
+        sources |= {pattern.source for pattern in parse(zero) if not isinstance(pattern, Words)}
+    return sources
 
 
 @dataclass(frozen=True)
@@ -175,10 +185,7 @@ class Definition:
             parse(companion)
         withheld = {fold(tidy(source)) for source in self.learn_from.training_only}
         for zero in (window.zero for window in self.windows if withheld and window.zero):
-            sources = {fold(tidy(zero))}
-            with suppress(UserError):  # an attribute's name need not read as an anchor
-                sources |= {pattern.source for pattern in parse(zero) if not isinstance(pattern, Words)}
-            if withheld & sources:
+            if withheld & sources_of_zero(zero):
                 raise UserError(f"“{zero}” is for training only, so it cannot be time zero. Choose another.")
 
     @property

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from dataclasses import MISSING, fields
 from typing import Any
 
-from anchorlab.core.anchors.definition import Anchor, Certainty, Definition, Scope, Sources, Window
+from anchorlab.core.anchors.definition import ALWAYS_KNOWN, Anchor, Certainty, Definition, Scope, Sources, Window
 from anchorlab.core.anchors.number_bands import write_cut_points
+from anchorlab.core.index.events import key_of
 from anchorlab.core.prose import in_series
 
 _COUNTED = {"mention": "at least {} times", "note": "in at least {} notes", "day": "on at least {} days"}
@@ -83,7 +84,14 @@ def describe_settings(definition: Definition) -> list[str]:
 def describe_as_of(sources: Sources) -> list[str]:
     """What a live score may not see, in phrases short enough to stand above a list."""
     phrases = [f"see the record only {_window(sources.as_of)}"] if sources.as_of else []
-    return phrases + ([f"never see {_quoted(sources.training_only)}"] if sources.training_only else [])
+    phrases += [f"never see {_quoted(sources.training_only)}"] if sources.training_only else []
+    return phrases + ([f"see {_known_attributes(sources)}"] if sources.as_of else [])
+
+
+def _known_attributes(sources: Sources) -> str:
+    withheld = set(map(key_of, sources.training_only))
+    names = [name for name in dict.fromkeys((*ALWAYS_KNOWN, *sources.known_early)) if key_of(name) not in withheld]
+    return f"no attribute but {in_series([f'“{name}”' for name in names], 'and')}" if names else "no attribute"
 
 
 def _role(anchor: Anchor) -> str:
@@ -146,7 +154,8 @@ def _sources(sources: Sources) -> list[str]:
         sentences.append(
             f"A score sees the record only {_window(sources.as_of)}, though later anchors teach the model."
         )
-    worded = ("scope", "left_out", "cut_points", "training_only", "as_of")
+        sentences.append(f"It sees {_known_attributes(sources)}.")
+    worded = ("scope", "left_out", "cut_points", "training_only", "as_of", "known_early")
     return sentences + [f"{other.capitalize()}." for other in _others(sources, *worded)]
 
 

@@ -19,6 +19,7 @@ SETTING_NAMES = {
     "learn_from.cut_points": "the limits for numbers",
     "learn_from.training_only": "the training-only sources",
     "learn_from.as_of": "the as-of moment",
+    "learn_from.known_early": "the attributes that are known by the as-of moment",
     "hidden": "what the model must ignore",
     "method": "the method",
     "resample_anchored": "resampling",
@@ -28,7 +29,7 @@ SETTING_NAMES = {
 T = TypeVar("T")
 
 # Each name in these stands for itself. That is not so of a scope's, where none means all.
-_SETS = frozenset({"hidden", "learn_from.left_out", "learn_from.training_only"})
+_SETS = frozenset({"hidden", "learn_from.left_out", "learn_from.training_only", "learn_from.known_early"})
 
 
 def changed_settings(old: Definition, new: Definition) -> list[str]:

@@ -169,6 +169,7 @@ class Sources(_Part):
     cut_points: tuple[tuple[str, tuple[float, ...]], ...] = ()
     training_only: tuple[str, ...] = ()
     as_of: Window | None = None
+    known_early: tuple[str, ...] = Field(default=(), description="Since version 2.")
 
     @classmethod
     def from_core(cls, sources: core.Sources) -> Self:
@@ -179,6 +180,7 @@ class Sources(_Part):
             cut_points=sources.cut_points,
             training_only=sources.training_only,
             as_of=Window.from_core(sources.as_of) if sources.as_of else None,
+            known_early=sources.known_early,
         )
 
     def to_core(self) -> core.Sources:
@@ -189,6 +191,7 @@ class Sources(_Part):
             cut_points=self.cut_points,
             training_only=self.training_only,
             as_of=self.as_of.to_core() if self.as_of else None,
+            known_early=self.known_early,
         )
 
 
@@ -249,8 +252,10 @@ class Definition(_Part):
 def version_needed(definition: core.Definition) -> Literal[1, 2]:
     """The oldest version of the format that can hold the definition, so that older releases can read most files."""
     texts = [*(anchor.text for anchor in definition.anchors), *definition.hidden, *definition.time_zeros]
-    is_new = definition.term_answers or any(
-        anchor.ignores or "uncertain" in anchor.also_counts for anchor in definition.anchors
+    is_new = (
+        definition.term_answers
+        or definition.learn_from.known_early
+        or any(anchor.ignores or "uncertain" in anchor.also_counts for anchor in definition.anchors)
     )
     return 2 if is_new or any(map(_has_newer_syntax, texts)) else 1
 

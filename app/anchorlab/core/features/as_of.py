@@ -5,22 +5,25 @@ from dataclasses import replace
 
 import numpy as np
 
-from anchorlab.core.anchors.definition import Sources
+from anchorlab.core.anchors.definition import ALWAYS_KNOWN, Definition, sources_of_zero
 from anchorlab.core.anchors.scope import inside, known_at
 from anchorlab.core.arrays import Bools, Times, starts_of
-from anchorlab.core.index.events import key_of
+from anchorlab.core.index.events import Events, key_of
 from anchorlab.core.index.index import Index
 from anchorlab.core.index.pieces import counts_kept
 from anchorlab.core.text.packed_tokens import PackedTokens, Tokens
 from anchorlab.core.text.token_stream import END, TokenStream
 
 
-def index_as_of(index: Index, sources: Sources) -> Index:
-    """The index without the training-only sources, and then without what came after the as-of moment."""
+def index_as_of(index: Index, definition: Definition) -> Index:
+    """The index without the training-only sources, and then without what may have come after the as-of moment."""
+    sources = definition.learn_from
     index = without_sources(index, sources.training_only)
     if sources.as_of:
         passed = inside(index, sources.as_of, as_of=True)
-        index = _keeping(index, passed.notes, passed.events)
+        events = passed.events.copy()
+        events[index.events.event_count :] &= _known_early(index, sources.known_early, definition.time_zeros)
+        index = _keeping(index, passed.notes, events)
     return index
 
 
@@ -28,21 +31,43 @@ def without_sources(index: Index, sources: Collection[str], note_types: Collecti
     """The index without these event sources and attributes, and without the notes of these types."""
     if not (sources or note_types):
         return index
-    allowed = np.ones(len(index.events.keys), bool)
-    for source in sources:
-        allowed[index.events.codes_of(key_of(source))] = False
-    unwanted = set(map(key_of, note_types))
+    allowed, unwanted = ~_of_sources(index.events, sources), set(map(key_of, note_types))
     allowed_types = np.array([key_of(name) not in unwanted for name in index.notes.types], bool)
     return _keeping(index, allowed_types[index.notes.type], allowed[index.events.code])
 
 
-def index_until(index: Index, moments: Times) -> Index:
-    """Each row's attributes, and the notes and events that were known by its moment."""
+def index_until(index: Index, moments: Times, known_early: Collection[str], time_zeros: Collection[str]) -> Index:
+    """The notes and events that were known by each row's moment, and the attributes that are known early."""
     notes, events = index.notes, index.events
-    is_attribute = np.arange(len(events.row)) >= events.event_count
     known_notes = known_at(notes.time, notes.whole_day) <= moments[notes.row]
     known_events = known_at(events.time, events.whole_day) <= moments[events.row]
-    return _keeping(index, known_notes, is_attribute | known_events)
+    known_events[events.event_count :] = _known_early(index, known_early, time_zeros)
+    return _keeping(index, known_notes, known_events)
+
+
+def _known_early(index: Index, named: Collection[str], time_zeros: Collection[str]) -> Bools:
+    """Which attribute values a score may see before the stay has ended. Shape: [attribute value].
+
+    Nothing says when an attribute was recorded, and the outcome of a stay looks like any other. So a score sees only
+    the `named` ones, age and sex, and the time zeros. A person's later ages and dates would tell of later stays.
+    """
+    events, values = index.events, slice(index.events.event_count, None)
+    rows, codes, times = events.row[values], events.code[values], events.time[values]
+    amounts = np.where(np.isnat(times), events.value[values], times.astype("datetime64[s]").view(np.int64))
+    known = np.zeros(len(rows), bool)
+    for attribute in set(ALWAYS_KNOWN).union(*map(sources_of_zero, time_zeros)):
+        is_its, lowest = _of_sources(events, [attribute])[codes], np.full(index.size, np.nan)
+        np.fmin.at(lowest, rows[is_its], amounts[is_its])
+        known |= is_its & ~(amounts > lowest[rows])
+    return np.asarray(known | _of_sources(events, named)[codes])
+
+
+def _of_sources(events: Events, sources: Collection[str]) -> Bools:
+    """Whether each code is of one of these sources or attributes. Shape: [code]."""
+    chosen = np.zeros(len(events.keys), bool)
+    for source in sources:
+        chosen[events.codes_of(key_of(source))] = True
+    return chosen
 
 
 def _keeping(index: Index, notes: Bools, events: Bools) -> Index:

@@ -47,7 +47,8 @@ class Features:
 
 def feature_scope(definition: Definition) -> FeatureScope:
     """The parts of a definition that decide the feature matrix."""
-    return FeatureScope(definition.period, definition.window, definition.learn_from)
+    time_zeros = tuple(sorted(definition.time_zeros)) if definition.learn_from.as_of else ()
+    return FeatureScope(definition.period, definition.window, definition.learn_from, time_zeros)
 
 
 def term_name(vocabulary: Vocabulary, features: Features, term: int) -> str:

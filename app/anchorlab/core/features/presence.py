@@ -34,6 +34,7 @@ class FeatureScope:
     period: Period = "ever"
     window: Window | None = None
     learn_from: Sources = Sources()
+    time_zeros: tuple[str, ...] = ()  # with an as-of moment; the attributes among them count towards a record's length
 
 
 def find_presence(index: Index, ngrams: Ints, patterns: Sequence[Code | Range], scope: FeatureScope) -> sp.csr_array:

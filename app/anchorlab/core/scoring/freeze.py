@@ -52,6 +52,7 @@ def freeze(
         measures={},
         model=model,
         cluster_rule=cluster_rule,
+        withholds_attributes=definition.learn_from.as_of is not None,
     )
     scorer = replace(scorer, zero_attributes=sorted(set(map(key_of, scorer.time_zeros)) & set(index.events.attributes)))
     scorer = replace(scorer, measures=_measures(scorer, index))

@@ -72,6 +72,7 @@ class Scorer:
     model: Model | None  # None if there was too little to learn from
     time_zones: tuple[str, ...] = ()  # the cohort's, if it has one; new times that name a zone are put on its clock
     cluster_rule: ClusterRule | None = None  # gives the clusters that the definition's thresholds refer to
+    withholds_attributes: bool = False  # with an as-of moment; the first release's models learned from them all
 
     def index_of(self, records: Records | Tables, progress: Progress = no_progress) -> Index:
         """Index new records. Their own hierarchy, if they bring one, adds to the frozen one."""
@@ -92,13 +93,19 @@ class Scorer:
         `by_cluster` is for a scorer that `lacks_clusters`: the anchoring that the cohort with the map gives.
         """
         known = without_sources(index, self.unmet_sources(index))
-        live = index_as_of(known, self.definition.learn_from)
+        live = index_as_of(known, self._as_trained(known))
         clusters = self.cluster_rule.clusters_in(known) if self.cluster_rule else None
         whole = by_cluster or anchor_patients(known, self.definition, clusters)
         anchoring = anchor_patients(live, self.definition) if self.definition.learn_from.withholds else whole
         contributions = read_index(self.model, live, self.definition) if self.model else None
         strength = contributions.strength(anchoring) if contributions else np.full(index.size, np.nan)
         return Scores(live, anchoring, whole, capped(strength, anchoring.anchored), strength, contributions)
+
+    def _as_trained(self, index: Index) -> Definition:
+        if self.withholds_attributes or not self.definition.learn_from.as_of:
+            return self.definition
+        sources = replace(self.definition.learn_from, known_early=tuple(index.events.attributes))
+        return replace(self.definition, learn_from=sources)
 
     def selected(self, scores: Scores, live: bool = False) -> Bools:
         """Whether each row is on the phenotype's list, before any label. Shape: [row].

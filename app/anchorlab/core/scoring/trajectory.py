@@ -1,12 +1,13 @@
 """Scores as they would have been earlier: one patient's, note by note, and a cohort's cases, hour by hour."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime
 
 import numpy as np
 
 from anchorlab.core.anchors.scope import known_at, time_zero
-from anchorlab.core.features.as_of import index_as_of, index_until
+from anchorlab.core.arrays import Times
+from anchorlab.core.features.as_of import index_until, without_sources
 from anchorlab.core.index.index import Index
 from anchorlab.core.scoring.reasons import Reason, reasons_for
 from anchorlab.core.scoring.scorer import Scorer
@@ -46,7 +47,7 @@ def trajectory_of(scorer: Scorer, index: Index) -> list[TrajectoryPoint]:
     steps: list[TrajectoryPoint] = []
     known: set[tuple[str, str]] = set()
     for note in [*chosen.tolist(), None]:
-        scores = scorer.score(index if note is None else index_until(index, known_times[[note]]))
+        scores = scorer.score(index if note is None else _until(scorer, index, known_times[[note]]))
         (reasons,) = reasons_for(scorer, scores)
         time, note_type = (None, "") if note is None else (notes.time[note].item(), notes.types[notes.type[note]])
         new = [reason for reason in reasons if (reason.kind, reason.text) not in known]
@@ -57,14 +58,14 @@ def trajectory_of(scorer: Scorer, index: Index) -> list[TrajectoryPoint]:
 
 def earliness_of(scorer: Scorer, index: Index) -> Earliness:
     """How soon the cases in an index would have been selected. One who has been found stays found."""
-    zero = time_zero(index_as_of(index, replace(scorer.definition.learn_from, as_of=None)), "")
+    zero = time_zero(without_sources(index, scorer.definition.learn_from.training_only), "")
     events = slice(index.events.event_count)
     spans = [index.notes.time - zero[index.notes.row], index.events.time[events] - zero[index.events.row[events]]]
     longest = np.nanmax(np.concatenate(spans) / _HOUR, initial=-1)
     hours = [hour for hour in _HOURS if hour <= longest]
     found, shares = np.zeros((3, index.size), bool), []
     for hour in [*hours, None]:
-        then = index if hour is None else index_until(index, zero + hour * _HOUR)
+        then = index if hour is None else _until(scorer, index, zero + hour * _HOUR)
         scores = scorer.score(then)
         found |= np.stack(
             [scorer.selected(scores, live=True), scores.anchoring.anchored, scores.whole_anchoring.anchored]
@@ -72,3 +73,7 @@ def earliness_of(scorer: Scorer, index: Index) -> Earliness:
         shares.append(found.mean(axis=1))
     by_score, by_anchors, by_all_anchors = np.transpose(shares).tolist()
     return Earliness(hours, by_score, by_anchors, by_all_anchors)
+
+
+def _until(scorer: Scorer, index: Index, moments: Times) -> Index:
+    return index_until(index, moments, scorer.definition.learn_from.known_early, scorer.time_zeros)

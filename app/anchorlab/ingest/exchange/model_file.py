@@ -22,6 +22,7 @@ from anchorlab.core.models.linear import Model
 from anchorlab.core.ranking.order import Boundary, Tier
 from anchorlab.core.scoring.scorer import Origin, Scorer
 from anchorlab.core.text.assertion.cues import load_cues
+from anchorlab.core.text.tokenizer import with_token_spaces
 from anchorlab.ingest.exchange.cluster_rule_schema import ClusterRuleSchema
 from anchorlab.ingest.exchange.json_errors import FieldError, Place, check_version, parse_json, text_of, validated
 from anchorlab.ingest.values.time_zones import checked_zone
@@ -179,6 +180,7 @@ class ModelFile(BaseModel):
     sources: list[str]
     measures: dict[str, MeasureSchema] = {}  # from version 2
     time_zone: str = ""  # from version 2
+    withholds_attributes: bool = False  # from version 2
     model: WeightsSchema | None
     checksums: dict[str, str]
 
@@ -207,6 +209,7 @@ class ModelFile(BaseModel):
             sources=scorer.sources,
             measures={name: MeasureSchema.of(measure) for name, measure in scorer.measures.items()},
             time_zone=scorer.time_zones[0] if scorer.time_zones else "",
+            withholds_attributes=scorer.withholds_attributes,
             model=WeightsSchema.of(scorer.model) if scorer.model else None,
             checksums={},
         )
@@ -231,6 +234,7 @@ class ModelFile(BaseModel):
             sources=self.sources,
             measures={name: measure.to_measure() for name, measure in self.measures.items()},
             time_zones=(checked_zone(self.time_zone),) if self.time_zone else (),
+            withholds_attributes=self.withholds_attributes,
             model=self.model.to_model() if self.model else None,
         )
 
@@ -309,7 +313,7 @@ def _faults(file: ModelFile) -> Iterator[tuple[Place, str]]:
         yield ("model", "searched"), "this must be from 0 to the number of names after the words and phrases."
     for term, name in enumerate(model.names):
         if term < model.written:
-            fits = name.count(" ") < LONGEST_PHRASE
+            fits = with_token_spaces(name).count(" ") < LONGEST_PHRASE
         else:
             patterns = _patterns_of(name)
             is_structured = len(patterns) == 1 and not isinstance(patterns[0], Words)

@@ -6,7 +6,7 @@ from fastapi import APIRouter, Request, Response
 from fastapi.exceptions import RequestValidationError
 from pydantic import BaseModel, Field, ValidationError
 
-from anchorlab.core.anchors.definition import Period, Sources
+from anchorlab.core.anchors.definition import ALWAYS_KNOWN, Period, Sources
 from anchorlab.core.anchors.number_bands import read_cut_points, write_cut_points
 from anchorlab.core.errors import UserError
 from anchorlab.core.index.events import key_of
@@ -43,6 +43,8 @@ def open_sheet(
     left_out = set(map(key_of, learn_from.left_out))
     training_only = set(map(key_of, learn_from.training_only))
     sources = sorted(set(index.events.sources) - set(choices.date_attributes) | left_out)
+    known_early = set(map(key_of, learn_from.known_early))
+    attributes = sorted(set(index.events.attributes).difference(ALWAYS_KNOWN, choices.date_attributes) | known_early)
     return render(
         request,
         "phenotypes/settings/settings.html",
@@ -50,6 +52,7 @@ def open_sheet(
         methods=METHODS,
         sources={source: source not in left_out for source in sources},
         training_only=training_only,
+        known_early={attribute: attribute in known_early for attribute in attributes},
         cut_points=write_cut_points(learn_from.cut_points),
     )
 
@@ -96,11 +99,12 @@ def save(
     left_out = tuple(source for source in texts_from(form, "source") if source not in used)
     if as_of := window_from(form, "as_of_"):
         window_effect(index, as_of)  # refuses a time zero that nobody has
+    training_only, known_early = texts_from(form, "training_only"), texts_from(form, "known_early") if as_of else ()
     settings = replace(
         shown,
         period=fields.period,
         window=window_from(form),
-        learn_from=Sources(scope_from(form, "learn_"), left_out, cuts, texts_from(form, "training_only"), as_of),
+        learn_from=Sources(scope_from(form, "learn_"), left_out, cuts, training_only, as_of, known_early),
         hidden=tuple(_lines(fields.hidden)),
         method=fields.method,
         resample_anchored=fields.resample,
