@@ -50,14 +50,13 @@ def _scalar(value: object) -> object:
     return value
 
 
+def _scalars(given: object) -> list[object]:
+    return list(map(_scalar, given if isinstance(given, list) else [given]))
+
+
 Time = Annotated[datetime | date, BeforeValidator(_date_or_moment)] | None
 Value = Annotated[Text | StrictInt | StrictFloat | None, BeforeValidator(_scalar)]
-Values = Annotated[
-    list[Value],
-    BeforeValidator(
-        lambda given: given if isinstance(given, list) else [given], json_schema_input_type=Value | list[Value]
-    ),
-]
+Values = Annotated[list[Value], BeforeValidator(_scalars, json_schema_input_type=Value | list[Value])]
 _TIME = "ISO 8601. A date alone is the whole day. A time with a zone is converted to the cohort's time zone."
 
 
