@@ -9,7 +9,7 @@ def test_every_setting_is_stored_and_comes_back():
     scope = core.Scope(("Nursing",), ("plan",), window)
     certainty = core.Certainty(3, "day", ((1, 4),), lowered_to=2, when_others=5)
     anchor = core.Anchor("confused", True, scope, certainty, ("negated",), evaluate_only=True, ignores=("resolved",))
-    sources = core.Sources(scope, ("sex",), (("age", (65.0,)),), ("icd10",), core.Window(end_hours=6.0))
+    sources = core.Sources(scope, ("sex",), (("age", (65.0,)),), ("icd10",), core.Window(end_hours=6.0), ("asa",))
     answers = (core.TermAnswer("muddled", "yes"),)
     definition = core.Definition((anchor,), "this_stay", window, sources, ("cam",), "ridge", True, "map", answers)
     for part in (window, scope, certainty, anchor, sources, definition):
