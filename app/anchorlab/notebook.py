@@ -111,7 +111,8 @@ def train(
             warnings.warn(f"“{anchor.text}” matches nothing in these records.", stacklevel=2)
     unlabelled = np.zeros(index.size, np.int8)
     features, knowledge = indexed.features(definition), indexed.knowledge()
-    ranking = rank(index, indexed.vocabulary, features, definition, anchoring, unlabelled, knowledge)
+    live = index_as_of(index, definition.learn_from, definition.time_zeros)
+    ranking = rank(index, indexed.vocabulary, features, definition, anchoring, unlabelled, knowledge, live)
     if ranking.reason:
         raise UserError(ranking.reason)
     return freeze(Origin(name), index, definition, ranking.model, {})
@@ -180,7 +181,7 @@ class _Indexed:
     def features(self, definition: Definition) -> Features:
         if (scope := feature_scope(definition)) not in self._features:
             self._features.clear()
-            live = index_as_of(self.index, definition)
+            live = index_as_of(self.index, definition.learn_from, definition.time_zeros)
             self._features[scope] = build_features(live, self.vocabulary, scope)
         return self._features[scope]
 

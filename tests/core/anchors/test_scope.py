@@ -3,7 +3,7 @@ import pytest
 from anchorlab.core.anchors.definition import Sources, Window
 from anchorlab.core.anchors.scope import time_zero
 from anchorlab.core.features.as_of import index_as_of
-from tests.support.building import anchored_ids, definition_of, index_of, records_of
+from tests.support.building import anchored_ids, index_of, records_of
 
 
 def at(patient, when, **columns):
@@ -37,5 +37,5 @@ def test_a_date_sets_no_time_zero_ahead_of_its_day_and_is_seen_when_the_day_ends
     index = index_of(records_of(notes, [at(patient, "01", source="icd10", code="A41.9") for patient in "ab"]))
     assert list(map(str, time_zero(index, zero))) == ["2024-03-01T09:00:00", "2024-03-01T00:00:00"]
     for hours, coded, coughing in [(6, "", "a"), (15, "a", "a"), (24, "ab", "a"), (33, "ab", "ab")]:
-        live = index_as_of(index, definition_of(learn_from=Sources(as_of=Window(zero, None, hours))))
+        live = index_as_of(index, Sources(as_of=Window(zero, None, hours)))
         assert (anchored_ids(live, "icd10:A41"), anchored_ids(live, "cough")) == (set(coded), set(coughing))

@@ -17,7 +17,7 @@ SIXTH_HOUR = Sources(as_of=Window(end_hours=6))
 
 
 def values_seen(index, definition):
-    events = index_as_of(index, definition).events
+    events = index_as_of(index, definition.learn_from, definition.time_zeros).events
     return {f"{events.source_of(code)}={events.codes[code]}" for code in events.code[events.event_count :]}
 
 
@@ -37,7 +37,7 @@ def test_only_age_sex_time_zeros_and_the_ticked_attributes_are_seen():
     first_days = Anchor("confused", scope=Scope(window=Window("admitted", 0, 48)))
     timed = definition_of(first_days, learn_from=SIXTH_HOUR)
     assert values_seen(index, timed) == always | {"admitted=2030-01-02"}
-    assert anchored_ids(index_as_of(index, timed), first_days) == {"a"}
+    assert anchored_ids(index_as_of(index, SIXTH_HOUR, timed.time_zeros), first_days) == {"a"}
 
 
 def stays(went):

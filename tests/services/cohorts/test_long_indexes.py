@@ -56,7 +56,7 @@ def test_searches_matrices_and_rankings_are_those_of_a_short_index(workspace, as
         cohort = import_records(workspace, name, records, unit=unit).cohort
         indexed = open_index(workspace, cohort)
         blanked = without_sources(indexed.index, ["sex"], ["Type 1", "Type 2"])
-        views = [answers(index) for index in (indexed.index, blanked, index_as_of(blanked, definitions[-1]))]
+        views = [answers(index) for index in (indexed.index, blanked, index_as_of(blanked, live))]
         matrices = [open_features(workspace, cohort, definition) for definition in definitions]
         assert not list(folder_of(workspace, cohort).glob("*.long-arrays"))
         return indexed, views, matrices, compute_fit(workspace, cohort, definition_of("confused"), {}).ranking

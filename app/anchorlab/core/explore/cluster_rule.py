@@ -14,19 +14,21 @@ import scipy.sparse as sp
 from anchorlab.core.anchors.definition import Scope
 from anchorlab.core.arrays import Floats, Ints
 from anchorlab.core.explore.clustering import NO_CLUSTER
-from anchorlab.core.explore.counting import stretches_in_scope
+from anchorlab.core.explore.counting import in_scope
 from anchorlab.core.explore.embedding import Projection, columns_of, digests_of, tf_ipf
 from anchorlab.core.explore.fixed_text import FixedText, without_rare_passages
 from anchorlab.core.explore.map_terms import Basis, MapTerms, count_terms, term_names
 from anchorlab.core.features.ngrams import MIN_PATIENTS
 from anchorlab.core.index import icd
 from anchorlab.core.index.index import Index
+from anchorlab.core.index.long_arrays import run_batches
 from anchorlab.core.models.solver import on_one_thread
 
 # scikit-learn's C. On five maps, 10 left more of the sample outside its own leaf, and 100 or 1,000 placed a held-out
 # fifth less well.
 _INVERSE_PENALTY = 30
 _DECIMALS = 4  # keeps a model file small
+_TOKENS_AT_ONCE = 1_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +52,9 @@ class ClusterRule:
         """The rule without the fixed text that too few of this cohort's people have now, as after an erasure."""
         if self.fixed_text is None:
             return self
-        stretches = (positions for _, positions in stretches_in_scope(index, self.scope))
+        starts = index.row_start
+        batches = (np.arange(starts[rows.start], starts[rows.stop]) for rows in run_batches(starts, _TOKENS_AT_ONCE))
+        stretches = (in_scope(index, positions, self.scope) for positions in batches)
         return replace(self, fixed_text=without_rare_passages(self.fixed_text, index, stretches, MIN_PATIENTS))
 
     def without_rare_terms(self, counts: sp.csr_array, names: list[str], people: Ints) -> Self | None:

@@ -76,15 +76,10 @@ def tally(index: Index, rows: range, positions: Ints, terms: Ints, width: int) -
     return sp.csr_array((np.ones(len(positions), np.float32), cells), shape=(len(rows), width))
 
 
-def stretches_in_scope(index: Index, scope: Scope) -> Iterator[tuple[range, Ints]]:
-    """Every row, a few at a time, with the positions that lie in the scope."""
-    for rows in run_batches(index.row_start, _TOKENS_PER_STEP):
-        yield rows, in_scope(index, np.arange(index.row_start[rows.start], index.row_start[rows.stop]), scope)
-
-
 def _mentions(index: Index, scope: Scope, fixed_text: FixedText | None) -> Iterator[tuple[range, Ints]]:
     """Every row, a few at a time, with the positions that count."""
-    for rows, positions in stretches_in_scope(index, scope):
+    for rows in run_batches(index.row_start, _TOKENS_PER_STEP):
+        positions = in_scope(index, np.arange(index.row_start[rows.start], index.row_start[rows.stop]), scope)
         if fixed_text:
             positions = positions[~fixed_text.covers(index, positions)]
         yield rows, positions[is_affirmed(index, positions)]

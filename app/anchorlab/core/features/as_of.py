@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from anchorlab.core.anchors.definition import ALWAYS_KNOWN, Definition, sources_of_zero
+from anchorlab.core.anchors.definition import ALWAYS_KNOWN, Sources, sources_of_zero
 from anchorlab.core.anchors.scope import inside, known_at
 from anchorlab.core.arrays import Bools, Times, starts_of
 from anchorlab.core.index.events import Events, key_of
@@ -15,14 +15,18 @@ from anchorlab.core.text.packed_tokens import PackedTokens, Tokens
 from anchorlab.core.text.token_stream import END, TokenStream
 
 
-def index_as_of(index: Index, definition: Definition) -> Index:
-    """The index without the training-only sources, and then without what may have come after the as-of moment."""
-    sources = definition.learn_from
+def index_as_of(index: Index, sources: Sources, time_zeros: Collection[str] = ()) -> Index:
+    """The index without the training-only sources, and then without what may have come after the as-of moment.
+
+    `time_zeros` are those of the definition's other windows, which must still be found.
+    """
     index = without_sources(index, sources.training_only)
     if sources.as_of:
         passed = inside(index, sources.as_of, as_of=True)
         events = passed.events.copy()
-        events[index.events.event_count :] &= _known_early(index, sources.known_early, definition.time_zeros)
+        events[index.events.event_count :] &= _known_early(
+            index, sources.known_early, {sources.as_of.zero, *time_zeros}
+        )
         index = _keeping(index, passed.notes, events)
     return index
 

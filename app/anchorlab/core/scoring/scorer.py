@@ -7,7 +7,7 @@ from itertools import chain
 import numpy as np
 
 from anchorlab.core.anchors.anchoring import Anchoring, anchor_patients
-from anchorlab.core.anchors.definition import Definition
+from anchorlab.core.anchors.definition import Definition, Sources
 from anchorlab.core.arrays import Bools, Floats
 from anchorlab.core.explore.cluster_rule import ClusterRule
 from anchorlab.core.features.as_of import index_as_of, without_sources
@@ -93,7 +93,7 @@ class Scorer:
         `by_cluster` is for a scorer that `lacks_clusters`: the anchoring that the cohort with the map gives.
         """
         known = without_sources(index, self.unmet_sources(index))
-        live = index_as_of(known, self._as_trained(known))
+        live = index_as_of(known, self._sources_as_trained(known), self.definition.time_zeros)
         clusters = self.cluster_rule.clusters_in(known) if self.cluster_rule else None
         whole = by_cluster or anchor_patients(known, self.definition, clusters)
         anchoring = anchor_patients(live, self.definition) if self.definition.learn_from.withholds else whole
@@ -101,11 +101,9 @@ class Scorer:
         strength = contributions.strength(anchoring) if contributions else np.full(index.size, np.nan)
         return Scores(live, anchoring, whole, capped(strength, anchoring.anchored), strength, contributions)
 
-    def _as_trained(self, index: Index) -> Definition:
-        if self.withholds_attributes or not self.definition.learn_from.as_of:
-            return self.definition
-        sources = replace(self.definition.learn_from, known_early=tuple(index.events.attributes))
-        return replace(self.definition, learn_from=sources)
+    def _sources_as_trained(self, index: Index) -> Sources:
+        sources = self.definition.learn_from
+        return sources if self.withholds_attributes else replace(sources, known_early=tuple(index.events.attributes))
 
     def selected(self, scores: Scores, live: bool = False) -> Bools:
         """Whether each row is on the phenotype's list, before any label. Shape: [row].

@@ -56,7 +56,7 @@ def compute_fit(
     """Fit a definition, and store nothing. Unless it may `wait`, it goes without knowledge that is slow to prepare."""
     knowledge = cohort_knowledge(workspace, cohort, wait and not workspace.serves_pages)
     indexed, features = open_index(workspace, cohort), open_features(workspace, cohort, definition)
-    live = index_as_of(indexed.index, definition)
+    live = index_as_of(indexed.index, definition.learn_from, definition.time_zeros)
     anchoring, signs = anchoring_of(workspace, cohort, definition), label_signs(indexed.index, labels)
     ranking = rank(indexed.index, indexed.vocabulary, features, definition, anchoring, signs, knowledge, live)
     suggestions = suggest(live, indexed.vocabulary, features, definition, anchoring, ranking)

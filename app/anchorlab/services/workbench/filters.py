@@ -106,7 +106,7 @@ def _shown(state: WorkbenchState, fit: Fit, show: str) -> Bools:
             met = _mask(state.index, fit.anchoring.rows_of(position))
             return met if fit.definition.anchors[position].veto else met & ~fit.anchoring.vetoed
         case ["adds", text]:  # as a suggestion counts them
-            visible = index_as_of(state.index, fit.definition)
+            visible = index_as_of(state.index, fit.definition.learn_from, fit.definition.time_zeros)
             matched = count_observations(visible, fit.definition, Anchor(text)) > 0
             return matched & ~fit.anchoring.anchored & ~fit.anchoring.vetoed
     raise UserError("There is no such filter. Choose one from the menu.")

@@ -125,7 +125,7 @@ def unseen_anchors(state: WorkbenchState, row: int) -> list[str]:
 
 @lru_cache(maxsize=4)
 def _live_anchoring(index: Index, definition: Definition) -> Anchoring:
-    return anchor_patients(index_as_of(index, definition), definition)
+    return anchor_patients(index_as_of(index, definition.learn_from, definition.time_zeros), definition)
 
 
 def telling(terms: list[Evidence], most: int) -> list[Evidence]:

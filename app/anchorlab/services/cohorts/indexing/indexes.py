@@ -112,7 +112,7 @@ def open_features(workspace: Workspace, cohort: Cohort, definition: Definition) 
         others = [path for path in folder.glob("features-*") if path.name != _features_name(Definition())]
         files.keep_newest(others, _SCOPES_KEPT)
         indexed = open_index(workspace, cohort)
-        live = index_as_of(indexed.index, definition)
+        live = index_as_of(indexed.index, definition.learn_from, definition.time_zeros)
         return build_features(live, indexed.vocabulary, feature_scope(definition))
 
     return load_or_build(Features, folder / _features_name(definition), build, cores_of(workspace.settings))
