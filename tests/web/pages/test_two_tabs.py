@@ -85,18 +85,19 @@ def test_training_only_and_as_of_are_both_kept_and_named(workspace, phenotype, t
     assert summaries == ["Changed the as-of moment", "Changed the training-only sources", "Created"]
 
 
-def test_undo_takes_back_the_edit_that_it_stands_beside(workspace, phenotype, tabs):
+def test_undo_takes_back_the_edit_that_it_stands_beside(workspace, phenotype, page, tabs):
     def add(tab, text):
         expect(tab.locator("#rows > li")).to_have_count(30)
         tab.get_by_role("combobox", name="Add an anchor").fill(text)
         with tab.expect_response("**/anchors"):
             tab.keyboard.press("Enter")
 
+    page.clock.install()  # before the pages load, or their first timers would run on the real clock
     a, b = tabs(f"/phenotypes/{phenotype.id}")
-    a.clock.install()
     add(a, "agitated")
     expect(a.locator("#toast")).to_contain_text("Added “agitated”")
-    a.clock.pause_at(a.evaluate("Date.now()") / 1000 + 1)  # the message stays, and A hears nothing of B
+    a.route("**/status*", lambda route: route.abort())  # A hears nothing of B
+    a.clock.pause_at(a.evaluate("Date.now()") / 1000 + 2)  # the message stays
     add(b, "delirium")
     with a.expect_response("**/undo") as answer:
         a.locator("#toast").get_by_role("button", name="Undo").click()
