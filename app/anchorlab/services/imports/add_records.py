@@ -130,8 +130,8 @@ def preview_changes(
     brings_back_erased: bool = False,
 ) -> Changes:
     """What `add_records` would do. It saves nothing."""
-    was_erased = None if base is None or brings_back_erased else erasure_test(workspace, base)
-    return _planned(stored_log(workspace, base), base, settings, records, origins, only_adds, was_erased).changes
+    stored = stored_log(workspace, base)
+    return _planned(workspace, stored, base, settings, records, origins, only_adds, brings_back_erased).changes
 
 
 def add_records(
@@ -155,8 +155,7 @@ def add_records(
     if base:
         progress("Joining the records that are there", 0)
     stored = stored_log(workspace, base)
-    was_erased = None if base is None or brings_back_erased else erasure_test(workspace, base)
-    planned = _planned(stored, base, settings, records, origins, only_adds, was_erased)
+    planned = _planned(workspace, stored, base, settings, records, origins, only_adds, brings_back_erased)
     changes, settings = planned.changes, planned.settings
     cohort = publish_version(
         workspace, base, settings, stored, planned.log, progress, finish, author=author, keeps_index=not changes.changed
@@ -168,17 +167,19 @@ def add_records(
 
 
 def _planned(
+    workspace: Workspace,
     stored: StoredLog,
     base: Cohort | None,
     settings: CohortSettings,
     records: Records,
     origins: Sequence[SourceTable],
     only_adds: bool,
-    was_erased: Callable[[str], bool] | None,
+    brings_back_erased: bool,
 ) -> PlannedImport:
     if base is None:
         _check_new(records, settings.unit)
         return plan_import(stored, settings, records, origins, only_adds)
+    was_erased = None if brings_back_erased else erasure_test(workspace, base)
     planned = plan_import(stored, settings, records, origins, only_adds, was_erased)
     # Once anything else has been added, nobody can promise that a cohort holds no real patient.
     synthetic = base.synthetic and (settings.synthetic or not planned.changes.changed)
