@@ -17,7 +17,7 @@ from pandas.util import hash_pandas_object
 from anchorlab.core.anchors.anchoring import anchor_patients
 from anchorlab.core.anchors.definition import Definition
 from anchorlab.core.errors import UserError
-from anchorlab.core.features.as_of import index_as_of
+from anchorlab.core.features.as_of import live_index
 from anchorlab.core.features.matrix import Features, FeatureScope, build_features, feature_scope
 from anchorlab.core.features.vocabulary import Vocabulary, build_vocabulary
 from anchorlab.core.index.index import Index, build_index
@@ -111,7 +111,7 @@ def train(
             warnings.warn(f"“{anchor.text}” matches nothing in these records.", stacklevel=2)
     unlabelled = np.zeros(index.size, np.int8)
     features, knowledge = indexed.features(definition), indexed.knowledge()
-    live = index_as_of(index, definition.learn_from, definition.time_zeros)
+    live = live_index(index, definition)
     ranking = rank(index, indexed.vocabulary, features, definition, anchoring, unlabelled, knowledge, live)
     if ranking.reason:
         raise UserError(ranking.reason)
@@ -181,7 +181,7 @@ class _Indexed:
     def features(self, definition: Definition) -> Features:
         if (scope := feature_scope(definition)) not in self._features:
             self._features.clear()
-            live = index_as_of(self.index, definition.learn_from, definition.time_zeros)
+            live = live_index(self.index, definition)
             self._features[scope] = build_features(live, self.vocabulary, scope)
         return self._features[scope]
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from anchorlab.core.anchors.definition import ALWAYS_KNOWN, Sources, sources_of_zero
+from anchorlab.core.anchors.definition import ALWAYS_KNOWN, Definition, Sources, sources_of_zero
 from anchorlab.core.anchors.scope import inside, known_at
 from anchorlab.core.arrays import Bools, Times, starts_of
 from anchorlab.core.index.events import Events, key_of
@@ -13,6 +13,11 @@ from anchorlab.core.index.index import Index
 from anchorlab.core.index.pieces import counts_kept
 from anchorlab.core.text.packed_tokens import PackedTokens, Tokens
 from anchorlab.core.text.token_stream import END, TokenStream
+
+
+def live_index(index: Index, definition: Definition) -> Index:
+    """The index as a score under this definition may see it."""
+    return index_as_of(index, definition.learn_from, definition.time_zeros)
 
 
 def index_as_of(index: Index, sources: Sources, time_zeros: Collection[str] = ()) -> Index:

@@ -8,7 +8,7 @@ import scipy.sparse as sp
 from anchorlab.core.anchors.anchoring import Anchoring, anchor_patients
 from anchorlab.core.anchors.definition import Definition
 from anchorlab.core.arrays import Floats, Ints
-from anchorlab.core.features.as_of import index_as_of
+from anchorlab.core.features.as_of import live_index
 from anchorlab.core.features.matrix import Features
 from anchorlab.core.features.ngrams import MIN_PATIENTS
 from anchorlab.core.features.vocabulary import Vocabulary
@@ -73,7 +73,7 @@ def rank(
     whole records anchor are the positives and head the list, but only an anchor that a score may see makes it 1.
     `labels` is 1 for yes, -1 for no and 0 for none. `live` is the index as of a score, if the caller has made it.
     """
-    live, seen = live or index_as_of(index, definition.learn_from, definition.time_zeros), anchoring
+    live, seen = live or live_index(index, definition), anchoring
     if definition.learn_from.withholds:
         seen = anchor_patients(live, definition)  # with no clusters, which are made from whole records
     taught = replace(seen, anchored=anchoring.anchored, vetoed=anchoring.vetoed | (anchoring.nearness > 0))

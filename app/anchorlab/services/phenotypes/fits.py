@@ -13,7 +13,7 @@ from anchorlab.core.anchors.anchoring import Anchoring
 from anchorlab.core.anchors.definition import Definition
 from anchorlab.core.arrays import Bools, Ints
 from anchorlab.core.errors import UserError
-from anchorlab.core.features.as_of import index_as_of
+from anchorlab.core.features.as_of import live_index
 from anchorlab.core.index.index import Progress, no_progress
 from anchorlab.core.ranking.rank import Ranking, rank
 from anchorlab.core.ranking.suggestions import Suggestions, suggest
@@ -56,7 +56,7 @@ def compute_fit(
     """Fit a definition, and store nothing. Unless it may `wait`, it goes without knowledge that is slow to prepare."""
     knowledge = cohort_knowledge(workspace, cohort, wait and not workspace.serves_pages)
     indexed, features = open_index(workspace, cohort), open_features(workspace, cohort, definition)
-    live = index_as_of(indexed.index, definition.learn_from, definition.time_zeros)
+    live = live_index(indexed.index, definition)
     anchoring, signs = anchoring_of(workspace, cohort, definition), label_signs(indexed.index, labels)
     ranking = rank(indexed.index, indexed.vocabulary, features, definition, anchoring, signs, knowledge, live)
     suggestions = suggest(live, indexed.vocabulary, features, definition, anchoring, ranking)

@@ -10,7 +10,7 @@ from anchorlab.core.anchors.anchoring import count_observations
 from anchorlab.core.anchors.definition import Anchor
 from anchorlab.core.arrays import Bools, Ints, positions_with_prefix
 from anchorlab.core.errors import UserError
-from anchorlab.core.features.as_of import index_as_of
+from anchorlab.core.features.as_of import live_index
 from anchorlab.core.index.boolean_search import Search, parse_search
 from anchorlab.core.index.codes import unknown_source
 from anchorlab.core.index.index import Index
@@ -106,7 +106,7 @@ def _shown(state: WorkbenchState, fit: Fit, show: str) -> Bools:
             met = _mask(state.index, fit.anchoring.rows_of(position))
             return met if fit.definition.anchors[position].veto else met & ~fit.anchoring.vetoed
         case ["adds", text]:  # as a suggestion counts them
-            visible = index_as_of(state.index, fit.definition.learn_from, fit.definition.time_zeros)
+            visible = live_index(state.index, fit.definition)
             matched = count_observations(visible, fit.definition, Anchor(text)) > 0
             return matched & ~fit.anchoring.anchored & ~fit.anchoring.vetoed
     raise UserError("There is no such filter. Choose one from the menu.")

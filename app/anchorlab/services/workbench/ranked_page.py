@@ -10,7 +10,7 @@ import numpy as np
 from anchorlab.core.anchors.anchoring import Anchoring, anchor_patients
 from anchorlab.core.anchors.definition import Anchor, Definition
 from anchorlab.core.arrays import Bools, run_of
-from anchorlab.core.features.as_of import index_as_of
+from anchorlab.core.features.as_of import live_index
 from anchorlab.core.index.index import Index
 from anchorlab.core.ranking.explain import Evidence
 from anchorlab.core.ranking.highlights import Highlights, Segment, find_highlights
@@ -125,7 +125,7 @@ def unseen_anchors(state: WorkbenchState, row: int) -> list[str]:
 
 @lru_cache(maxsize=4)
 def _live_anchoring(index: Index, definition: Definition) -> Anchoring:
-    return anchor_patients(index_as_of(index, definition.learn_from, definition.time_zeros), definition)
+    return anchor_patients(live_index(index, definition), definition)
 
 
 def telling(terms: list[Evidence], most: int) -> list[Evidence]:

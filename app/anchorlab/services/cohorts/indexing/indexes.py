@@ -11,7 +11,7 @@ from filelock import FileLock
 
 from anchorlab.core.anchors.definition import Definition
 from anchorlab.core.errors import UserError
-from anchorlab.core.features.as_of import index_as_of
+from anchorlab.core.features.as_of import live_index
 from anchorlab.core.features.matrix import Features, build_features, feature_scope
 from anchorlab.core.index.index import Progress, no_progress
 from anchorlab.core.index.long_arrays import building_in
@@ -112,7 +112,7 @@ def open_features(workspace: Workspace, cohort: Cohort, definition: Definition) 
         others = [path for path in folder.glob("features-*") if path.name != _features_name(Definition())]
         files.keep_newest(others, _SCOPES_KEPT)
         indexed = open_index(workspace, cohort)
-        live = index_as_of(indexed.index, definition.learn_from, definition.time_zeros)
+        live = live_index(indexed.index, definition)
         return build_features(live, indexed.vocabulary, feature_scope(definition))
 
     return load_or_build(Features, folder / _features_name(definition), build, cores_of(workspace.settings))
